@@ -1,0 +1,93 @@
+package model
+
+import (
+	"iter"
+	"slices"
+	"strings"
+)
+
+// Plan is what analysis decided for a mesh, and why.
+type Plan struct {
+	Mesh    *Mesh
+	Callers []*Caller // one for each service, sorted by name
+
+	// Paths on which retries multiply. Of the paths through a hop that would
+	// make the same point, analysis keeps the worst that nobody has waived.
+	Contested []Path // from one designated hop down to another
+	Amplified []Path // above max_amplification
+	Stacked   []Path // application retries and another retrying hop
+}
+
+// Caller returns the plan for the service with that name, or nil.
+func (p *Plan) Caller(name string) *Caller {
+	i, found := slices.BinarySearchFunc(p.Callers, name, func(c *Caller, name string) int {
+		return strings.Compare(c.Service.Name, name)
+	})
+	if !found {
+		return nil
+	}
+	return p.Callers[i]
+}
+
+// Links yields every dependency, by caller and then callee.
+func (p *Plan) Links() iter.Seq[*Link] {
+	return func(yield func(*Link) bool) {
+		for _, caller := range p.Callers {
+			for _, link := range caller.Links {
+				if !yield(link) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Hops yields every hop, by caller, callee and then route.
+func (p *Plan) Hops() iter.Seq[*Hop] {
+	return func(yield func(*Hop) bool) {
+		for link := range p.Links() {
+			for _, hop := range link.Hops {
+				if !yield(hop) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// MaxAmplification is the largest amplification of any hop.
+func (p *Plan) MaxAmplification() Factor {
+	worst := Factor(1)
+	for hop := range p.Hops() {
+		worst = max(worst, hop.Amplification)
+	}
+	return worst
+}
+
+// Caller is the plan for one service: all that its proxy needs.
+type Caller struct {
+	Service *Service
+	Links   []*Link // sorted by callee
+	Native  bool    // its Envoy is too old for the scripts
+}
+
+// Link is the plan for one dependency. Budget, breaker and ejection belong here.
+type Link struct {
+	Caller, Callee *Service
+	Dependency     *Dependency
+	Call           Call   // merged, without any route block
+	Hops           []*Hop // one for each route that it calls
+}
+
+// Hop returns the hop that calls route, or nil if route is outside calls.
+func (l *Link) Hop(route *Route) *Hop {
+	for _, hop := range l.Hops {
+		if hop.Route == route {
+			return hop
+		}
+	}
+	return nil
+}
+
+// Retries reports whether the proxy retries on any hop of the link.
+func (l *Link) Retries() bool { return slices.ContainsFunc(l.Hops, (*Hop).Retries) }
