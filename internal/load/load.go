@@ -1,0 +1,79 @@
+// Package load turns policy files into a [model.Mesh]. It reports every fault
+// that it can in one run, and still returns what it understood.
+package load
+
+import (
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/retrymesh/retrymesh/internal/diag"
+	"github.com/retrymesh/retrymesh/model"
+)
+
+// The codes of the faults that loading finds.
+const (
+	codeNoPolicy        = "no-policy"
+	codeUnreadable      = "unreadable"
+	codeSyntax          = "syntax"
+	codeExpression      = "invalid-expression"
+	codeVariable        = "invalid-variable"
+	codeUnknownAttr     = "unknown-attribute"
+	codeUnknownBlock    = "unknown-block"
+	codeMissing         = "missing-attribute"
+	codeDuplicate       = "duplicate"
+	codeInvalidValue    = "invalid-value"
+	codeNotApplicable   = "not-applicable"
+	codeUnknownService  = "unknown-service"
+	codeUnknownRoute    = "unknown-route"
+	codeNoEndpoints     = "no-endpoints"
+	codeDuplicateMatch  = "duplicate-pattern"
+	codeConflictingAttr = "conflicting-settings"
+)
+
+// Result is a loaded mesh and its faults.
+type Result struct {
+	Mesh     *model.Mesh // never nil; without whatever could not be understood
+	Findings diag.List
+
+	damage damage
+}
+
+// damage is the parts of a mesh that faults may have left different from what their authors meant.
+type damage struct {
+	everything   bool
+	services     map[*model.Service]bool
+	dependencies map[*model.Dependency]bool
+}
+
+// Intact reports whether the hops on a path were understood in full. A
+// finding about other hops may be no more than an echo of a fault in loading.
+func (r *Result) Intact(path model.Path) bool {
+	return !slices.ContainsFunc(path, func(h *model.Hop) bool {
+		d := r.damage
+		return d.everything || d.services[h.Caller] || d.services[h.Callee] || d.dependencies[h.Dependency]
+	})
+}
+
+// Load decodes what [Read] returned. It touches no file, so equal input gives an equal result.
+func Load(in *Input) *Result {
+	findings := slices.Clone(in.Findings)
+	variables := resolveVariables(in, &findings)
+
+	// Each syntax tree is dropped as soon as it is decoded: they cost many times what the model does.
+	files := make([]*policyFile, len(in.Policies))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, source := range in.Policies {
+		group.Go(func() error {
+			files[i] = decodeFile(source, variables)
+			return nil
+		})
+	}
+	_ = group.Wait() // faults are findings, not errors
+
+	result := link(files, findings)
+	result.Findings = result.Findings.Sorted()
+	return result
+}
