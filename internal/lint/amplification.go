@@ -1,0 +1,25 @@
+package lint
+
+import (
+	"github.com/retrymesh/retrymesh/internal/diag"
+	"github.com/retrymesh/retrymesh/model"
+)
+
+var amplification = Rule{Code: model.CodeAmplification, Severity: diag.Error, Waivable: true, check: checkAmplification}
+
+func checkAmplification(plan *model.Plan, r *reporter) {
+	limit := plan.Mesh.MaxAmplification
+	for _, path := range plan.Amplified {
+		var finding *diag.Diagnostic
+		if path.Product() == model.Unbounded {
+			finding = r.onPath(blame(path), path, "application retries on a cycle multiply without bound").
+				Helpf("Remove the retries from the code, or use calls and during to show that no request goes round the cycle.")
+		} else {
+			finding = r.onPath(blame(path), path, "one request can become %s at %s, above the limit of %d",
+				arithmetic(path), path[len(path)-1].Callee.Name, limit.Value).
+				Helpf(`Lower the attempts, or take the retries out of application code. To live with it, write accept = { amplification = "why" } on this path.`)
+		}
+		noteRetrying(finding, path)
+		finding.Notef(limit.At, "the limit")
+	}
+}

@@ -1,0 +1,79 @@
+package report
+
+import (
+	"io"
+	"slices"
+	"time"
+
+	"github.com/retrymesh/retrymesh/model"
+)
+
+type jsonExplanation struct {
+	MaxAmplification   *model.Factor   `json:"max_amplification"` // null if unbounded
+	AmplificationLimit int             `json:"amplification_limit"`
+	RetryOwner         model.OwnerMode `json:"retry_owner"`
+	Hops               []jsonHop       `json:"hops"`
+}
+
+type jsonHop struct {
+	Caller        string                 `json:"caller"`
+	Callee        string                 `json:"callee"`
+	Route         string                 `json:"route"`
+	Owner         bool                   `json:"owner"`
+	Attempts      int                    `json:"attempts"`
+	Amplification *model.Factor          `json:"amplification"`
+	TimeoutMS     *int64                 `json:"timeout_ms"`
+	TryMS         *int64                 `json:"try_ms"`
+	Reason        string                 `json:"reason"`
+	TimeoutReason string                 `json:"timeout_reason"`
+	File          string                 `json:"file"`
+	Line          int                    `json:"line"`
+	Settings      map[string]jsonSetting `json:"settings"`
+}
+
+type jsonSetting struct {
+	Value string `json:"value"`
+	File  string `json:"file,omitempty"` // absent for a built-in value
+	Line  int    `json:"line,omitempty"`
+}
+
+// ExplainJSON writes the plan for a program.
+func ExplainJSON(w io.Writer, e Explanation) error {
+	out := jsonExplanation{
+		MaxAmplification:   bounded(e.Plan.MaxAmplification()),
+		AmplificationLimit: e.Plan.Mesh.MaxAmplification.Value,
+		RetryOwner:         e.Plan.Mesh.RetryOwner.Value,
+		Hops:               []jsonHop{},
+	}
+	for link := range e.links() {
+		shared := linkFacts(link)
+		for _, hop := range link.Hops {
+			settings := map[string]jsonSetting{}
+			for _, f := range slices.Concat(shared, hopFacts(hop)) {
+				settings[f.name] = jsonSetting{f.value, f.at.File, f.at.Line}
+			}
+			out.Hops = append(out.Hops, jsonHop{
+				Caller: hop.Caller.Name, Callee: hop.Callee.Name, Route: hop.Route.Name,
+				Owner: hop.Role.Owns(), Attempts: hop.Attempts, Amplification: bounded(hop.Amplification),
+				TimeoutMS: milliseconds(hop.Time.Timeout), TryMS: milliseconds(hop.Time.Try),
+				Reason: hop.Reason(), TimeoutReason: timeoutReason(hop),
+				File: hop.Pos().File, Line: hop.Pos().Line, Settings: settings,
+			})
+		}
+	}
+	return writeJSON(w, out)
+}
+
+func bounded(f model.Factor) *model.Factor {
+	if f == model.Unbounded {
+		return nil
+	}
+	return &f
+}
+
+func milliseconds(d time.Duration) *int64 {
+	if d == model.Unlimited {
+		return nil
+	}
+	return new(d.Milliseconds())
+}
