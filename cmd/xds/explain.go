@@ -16,23 +16,17 @@ func explainCommand() *cobra.Command {
 	}
 	var policy policyFlags
 	policy.register(cmd)
-	service := cmd.Flags().String("service", "", "show only the calls that this `service` makes or receives")
+	focus := policy.addFocusFlag(cmd)
 	format := addFormatFlag(cmd, "text", map[string]func(io.Writer, report.Explanation) error{
 		"text": report.ExplainText,
 		"json": report.ExplainJSON,
 	})
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		plan, err := policy.plan(cmd, paths)
+		plan, service, err := policy.focused(cmd, paths, *focus)
 		if err != nil {
 			return err
 		}
-		explanation := report.Explanation{Plan: plan}
-		if *service != "" {
-			if explanation.Service, err = findService(plan, *service); err != nil {
-				return err
-			}
-		}
-		return format.write(cmd, explanation)
+		return format.write(cmd, report.Explanation{Plan: plan, Service: service})
 	}
 	return cmd
 }

@@ -19,6 +19,7 @@ type formatFlag[T any] struct {
 func addFormatFlag[T any](cmd *cobra.Command, fallback string, writers map[string]func(io.Writer, T) error) *formatFlag[T] {
 	f := &formatFlag[T]{chosen: fallback, writers: writers}
 	cmd.Flags().Var(f, "format", "one of "+strings.Join(f.names(), ", "))
+	completeFlag(cmd, "format", cobra.FixedCompletions(f.names(), cobra.ShellCompDirectiveNoFileComp))
 	return f
 }
 
