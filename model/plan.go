@@ -68,8 +68,18 @@ func (p *Plan) MaxAmplification() Factor {
 type Caller struct {
 	Service *Service
 	Links   []*Link // sorted by callee
-	Native  bool    // its Envoy is too old for the scripts
+	Envoy   Generation
 }
+
+// Generation is a range of Envoy releases that take the same config.
+type Generation uint8
+
+// The generations.
+const (
+	AnySupported Generation = iota // 1.38 or later
+	Since140                       // deprecates a field that 1.38 needs
+	TooOld                         // cannot run the scripts, and gets Envoy's own settings only
+)
 
 // Link is the plan for one dependency. Budget, breaker and ejection belong here.
 type Link struct {

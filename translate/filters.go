@@ -1,0 +1,71 @@
+package translate
+
+import (
+	mutationv3 "github.com/envoyproxy/go-control-plane/envoy/config/common/mutation_rules/v3"
+	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
+	headermutationv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/header_mutation/v3"
+	routerv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/router/v3"
+	codecv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/upstream_codec/v3"
+	hcmv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/http_connection_manager/v3"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/anypb"
+)
+
+// Every outbound listener has all of these, switched off. A route switches on the ones it needs.
+const (
+	callFilter    = "retrymesh.call"    // call.lua
+	attemptFilter = "retrymesh.attempt" // attempt.lua
+	shortenFilter = "retrymesh.shorten" // obeys the caller's timeout, with no script
+	redialFilter  = "retrymesh.redial"  // tells each new host what is left, with no script
+	forwardFilter = "retrymesh.forward" // resolves undeclared hosts in observe mode
+	routerFilter  = "envoy.filters.http.router"
+)
+
+var (
+	plainRouter = httpFilter(routerFilter, &routerv3.Router{})
+
+	// The attempt script sits in the router rather than in each cluster, where
+	// it would cost a Lua VM for each and lose its budget whenever one changed.
+	scriptedFilters = []*hcmv3.HttpFilter{
+		optionalFilter(callFilter, script("call")),
+		optionalFilter(shortenFilter, copyHeader(timeoutHeader, "x-envoy-upstream-rq-timeout-ms")),
+		resolveUndeclared,
+		httpFilter(routerFilter, &routerv3.Router{UpstreamHttpFilters: []*hcmv3.HttpFilter{
+			optionalFilter(attemptFilter, script("attempt")),
+			optionalFilter(redialFilter, copyHeader("x-envoy-expected-rq-timeout-ms", timeoutHeader)),
+			httpFilter("envoy.filters.http.upstream_codec", &codecv3.UpstreamCodec{}),
+		}}),
+	}
+
+	switchedOn = Pack(&routev3.FilterConfig{Config: &anypb.Any{}})
+)
+
+func (b *builder) outboundFilters() []*hcmv3.HttpFilter {
+	if b.native {
+		return []*hcmv3.HttpFilter{resolveUndeclared, plainRouter}
+	}
+	return scriptedFilters
+}
+
+func httpFilter(name string, config proto.Message) *hcmv3.HttpFilter {
+	return &hcmv3.HttpFilter{Name: name, ConfigType: &hcmv3.HttpFilter_TypedConfig{TypedConfig: Pack(config)}}
+}
+
+func optionalFilter(name string, config proto.Message) *hcmv3.HttpFilter {
+	filter := httpFilter(name, config)
+	filter.Disabled = true
+	return filter
+}
+
+func switchOn(route *routev3.Route, filter string) {
+	if route.TypedPerFilterConfig == nil {
+		route.TypedPerFilterConfig = map[string]*anypb.Any{}
+	}
+	route.TypedPerFilterConfig[filter] = switchedOn
+}
+
+func copyHeader(from, to string) *headermutationv3.HeaderMutation {
+	return &headermutationv3.HeaderMutation{Mutations: &headermutationv3.Mutations{
+		RequestMutations: []*mutationv3.HeaderMutation{{Action: &mutationv3.HeaderMutation_Append{Append: setHeader(to, "%REQ("+from+")%")}}},
+	}}
+}

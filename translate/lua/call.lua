@@ -1,0 +1,77 @@
+-- Runs once for a call, before the router: settles its deadline, and keeps the breaker.
+
+local breaker = require("breaker")
+local deadline = require("deadline")
+local number = require("number")
+local result = require("result")
+local settings = require("settings")
+local state = require("state")
+
+-- A gRPC server resets the stream at its deadline, which looks like a fault of
+-- its own. So Envoy's timer goes off a little before the time the server is told.
+local function timer(ms, grpc)
+  return deadline.digits(grpc and ms - math.min(10, math.floor(ms / 5)) or ms)
+end
+
+local function set_deadline(handle, route)
+  local headers = handle:headers()
+  local asked = deadline.asked(headers)
+  local allowed = math.min(asked or math.huge, route.timeout or math.huge)
+  if allowed == math.huge then
+    headers:remove("retrymesh-timeout")
+    headers:remove("grpc-timeout")
+    return
+  end
+  if allowed < route.min_attempt then -- which is at least 1: Envoy reads a timeout of 0 as none
+    result.refuse(handle, "deadline", true, "too little time is left to call " .. route.callee)
+  end
+  local grpc = result.is_grpc(headers)
+  deadline.tell(headers, allowed, grpc or headers:get("grpc-timeout"))
+  headers:replace("x-envoy-upstream-rq-timeout-ms", timer(allowed, grpc))
+  if route.try then
+    headers:replace("x-envoy-upstream-rq-per-try-timeout-ms", timer(route.try, grpc))
+  end
+  if allowed < (route.timeout or math.huge) / 2 then
+    -- Envoy then reports a timeout as a 204, which ejects no host. The listener maps it back to 504.
+    headers:replace("x-envoy-upstream-rq-timeout-alt-response", "1")
+    state.set(handle, "cut_to", allowed)
+  end
+end
+
+function envoy_on_request(handle)
+  local route = settings(handle)
+  if route.undeclared then
+    state.set(handle, "undeclared", true)
+  end
+  if route.observe then
+    return
+  end
+  set_deadline(handle, route)
+  if route.open_after then
+    local admitted, probe = breaker.admit(handle, route)
+    if not admitted then
+      result.refuse(handle, "breaker", false, "the circuit breaker for " .. route.callee .. " is open")
+    elseif probe then
+      state.set(handle, "probe", true)
+    end
+    state.set(handle, "admitted", true)
+  end
+end
+
+function envoy_on_response(handle)
+  local route = settings(handle)
+  local call = route.open_after and state.get(handle)
+  if not (call and call.admitted) then
+    return
+  end
+  local headers = handle:headers()
+  local status, outcome = number(headers:get(":status")), headers:get("retrymesh-outcome")
+  local grpc_status = headers:get("grpc-status")
+  -- A stream may never end, so one that opens has been served. Any other gRPC call has its result in the trailers.
+  if not grpc_status and route.timeout and result.is_grpc(headers) then
+    for _ in handle:bodyChunks() do end -- lets the body through; asking for the trailers alone would buffer it
+    local trailers = handle:trailers()
+    grpc_status = trailers and trailers:get("grpc-status")
+  end
+  breaker.record(handle, route, result.judge(handle, route, call, status, number(grpc_status), outcome), call.probe)
+end

@@ -1,0 +1,61 @@
+package translate
+
+import (
+	"slices"
+
+	mutationv3 "github.com/envoyproxy/go-control-plane/envoy/config/common/mutation_rules/v3"
+	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
+	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
+	hcmv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/http_connection_manager/v3"
+	earlymutationv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/http/early_header_mutation/header_mutation/v3"
+
+	"github.com/retrymesh/retrymesh/model"
+)
+
+const websocket = "websocket"
+
+func (b *builder) addOutbound(name string, at model.Address, hosts ...*routev3.VirtualHost) {
+	manager := b.connectionManager("outbound", &routev3.RouteConfiguration{
+		Name:                     name,
+		VirtualHosts:             hosts,
+		IgnorePortInHostMatching: true,
+		ResponseHeadersToRemove:  []string{retryMark, waitMark, excusedMark},
+	})
+	manager.HttpFilters = b.outboundFilters()
+	b.addListener(at, nil, httpFilterName, manager)
+}
+
+// connectionManager is what outbound and inbound listeners have in common.
+// Listeners with one statPrefix share the scripts' statistics, and so each callee's budget and breaker.
+func (b *builder) connectionManager(statPrefix string, routes *routev3.RouteConfiguration) *hcmv3.HttpConnectionManager {
+	if b.proxy.Edge {
+		routes.RequestHeadersToRemove = append(routes.RequestHeadersToRemove, retriesHeader)
+		routes.ResponseHeadersToRemove = append(routes.ResponseHeadersToRemove, errorHeader)
+	}
+	manager := &hcmv3.HttpConnectionManager{
+		StatPrefix:                    statPrefix,
+		EarlyHeaderMutationExtensions: []*corev3.TypedExtensionConfig{dropEnvoyHeaders},
+		StreamIdleTimeout:             timeout(model.Unlimited), // routes have their own
+		UpgradeConfigs:                []*hcmv3.HttpConnectionManager_UpgradeConfig{{UpgradeType: websocket}},
+		HttpProtocolOptions:           &corev3.Http1ProtocolOptions{AcceptHttp_10: true, EnableTrailers: true}, // nginx proxies with HTTP/1.0
+		ServerHeaderTransformation:    hcmv3.HttpConnectionManager_PASS_THROUGH,
+		SchemeHeaderTransformation:    &corev3.SchemeHeaderTransformation{MatchUpstream: true},
+		LocalReplyConfig:              localReplies,
+		AccessLog:                     slices.Concat(b.httpAccessLog(), counterLoggers[b.envoy]),
+	}
+	if b.static {
+		manager.RouteSpecifier = &hcmv3.HttpConnectionManager_RouteConfig{RouteConfig: routes}
+	} else {
+		manager.RouteSpecifier = &hcmv3.HttpConnectionManager_Rds{Rds: &hcmv3.Rds{RouteConfigName: routes.Name, ConfigSource: FromADS()}}
+		b.Routes = append(b.Routes, routes)
+	}
+	return manager
+}
+
+// dropEnvoyHeaders is the lock on hops that do not retry. A route with no retry
+// policy is none: x-envoy-* headers can ask for retries, hedging and more time.
+var dropEnvoyHeaders = extension("retrymesh.lock", &earlymutationv3.HeaderMutation{
+	Mutations: []*mutationv3.HeaderMutation{{Action: &mutationv3.HeaderMutation_RemoveOnMatch_{
+		RemoveOnMatch: &mutationv3.HeaderMutation_RemoveOnMatch{KeyMatcher: prefix("x-envoy-")},
+	}}},
+})
