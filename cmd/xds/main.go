@@ -42,8 +42,11 @@ Exit codes: 0 success; 1 the policy or the drill failed; 2 the command could not
 		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
 	})
 	root.AddCommand(
+		bootstrapCommand(),
 		explainCommand(),
 		graphCommand(),
+		renderCommand(),
+		serveCommand(),
 		validateCommand(),
 	)
 	return root

@@ -1,0 +1,4 @@
+// Package envoy writes bootstraps, and finds and runs an Envoy.
+//
+// It is not a supported API and may change in any release.
+package envoy
