@@ -5,6 +5,7 @@ import (
 	"context"
 	"log/slog"
 	"reflect"
+	"sync/atomic"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
@@ -24,7 +25,8 @@ type Loop struct {
 	Publish func(*model.Plan)
 	Log     *slog.Logger
 
-	last *load.Input
+	last  *load.Input
+	state atomic.Pointer[State]
 }
 
 // Run publishes first, which must be valid, and then each valid edit until ctx ends.
@@ -89,5 +91,6 @@ func (l *Loop) adopt(result *compile.Result) {
 		l.Log.Warn(finding.Summary, "at", finding.At.String(), "code", finding.Code)
 	}
 	l.Publish(result.Plan)
+	l.state.Store(&State{Plan: result.Plan, LoadedAt: time.Now(), Ready: true, Reloads: l.State().Reloads + 1})
 	l.Log.Info("policy loaded", "files", len(result.Input.Policies), "services", len(result.Plan.Callers))
 }
