@@ -55,8 +55,9 @@ type Service struct {
 	At          Pos
 	Protocol    Protocol
 	Endpoints   []Address
-	Hosts       []Name // Host values that mean this service, besides its name
-	TLS         *TLS   // how callers connect to it; nil for plain text
+	Discovery   *Discovery // nil if the endpoints are written in the policy
+	Hosts       []Name     // Host values that mean this service, besides its name
+	TLS         *TLS       // how callers connect to it; nil for plain text
 	HealthCheck *HealthCheck
 	Deadline    *Setting[time.Duration]
 	Reserve     *Setting[time.Duration]

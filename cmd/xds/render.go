@@ -35,6 +35,12 @@ func renderCommand() *cobra.Command {
 		if service.Proxy == nil {
 			return fmt.Errorf("%s has proxied = false, so there is no Envoy to configure", service.Name)
 		}
+		for _, dependency := range service.Dependencies {
+			if source := dependency.Callee.Discovery; source != nil {
+				return fmt.Errorf("%s: %s calls %s, whose discovery needs a control plane; use xds serve, or list its endpoints in the policy",
+					source.At, service.Name, dependency.Callee.Name)
+			}
+		}
 		opts := envoy.Options{Service: service.Name, NodeID: service.Name, Admin: admin.Address}
 		return writeBootstrap(cmd, envoy.Static(opts, plan.Caller(service.Name)))
 	}

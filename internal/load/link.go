@@ -149,7 +149,7 @@ func (l *linker) checkReachable(caller *model.Service, target *serviceBlock, blo
 	callee := target.service
 	if !target.addressed {
 		l.Findings.Add(diag.Errorf(codeNoEndpoints, callee.At, "%s is called but has no endpoints", callee.Name)).
-			Notef(block.usage.At, "%s calls it", caller.Name).Helpf(`Say where it is: endpoints = ["10.0.0.5:8080"]`)
+			Notef(block.usage.At, "%s calls it", caller.Name).Helpf(`Say where it is: endpoints = ["10.0.0.5:8080"], or a discovery block.`)
 	}
 	if callee.Protocol == model.TCP && block.listen == nil && !block.damaged {
 		l.Findings.Add(diag.Errorf(codeMissing, block.usage.At, "a dependency on a tcp service needs listen")).

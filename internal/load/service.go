@@ -13,7 +13,7 @@ var serviceSchema = &schema{
 	name:       "service",
 	label:      "NAME",
 	attributes: []string{"protocol", "endpoints", "hosts", "proxied", "deadline", "reserve", "replicas", "accept"},
-	blocks:     []*schema{routeSchema, callersSchema, dependencySchema, proxySchema, healthCheckSchema, clientTLSSchema},
+	blocks:     []*schema{routeSchema, callersSchema, dependencySchema, proxySchema, healthCheckSchema, clientTLSSchema, discoverySchema},
 	misplaced: map[string]string{
 		"timeout": callSettingAdvice, "retry": callSettingAdvice, "retry_budget": callSettingAdvice,
 		"circuit_breaker": callSettingAdvice, "outlier_detection": callSettingAdvice,
@@ -51,6 +51,7 @@ func decodeService(b *body) *serviceBlock {
 	}
 	block := &serviceBlock{service: s}
 	decodeEndpoints(b, block)
+	decodeDiscovery(b, block)
 	if s.Protocol == model.TCP {
 		b.refuse("a tcp service sees no requests, only connections", "route", "hosts")
 	}

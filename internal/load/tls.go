@@ -23,6 +23,10 @@ func decodeClientTLS(b *body, s *model.Service) *model.TLS {
 		// Envoy verifies either each host's name or a fixed list, not a mixture.
 		b.require("server_name", `"`+s.Name+`.example.com"`)
 	}
+	if s.Discovery != nil {
+		// Discovered addresses change, and no certificate names them.
+		b.require("server_name", `"`+s.Name+`.example.com"`)
+	}
 	return decodeTLS(b)
 }
 
