@@ -38,7 +38,8 @@ func Input(in *load.Input) *Result {
 	plan := analysis.Analyze(loaded.Mesh)
 	findings := loaded.Findings
 	for _, finding := range lint.Check(plan) {
-		if loaded.Intact(finding.Path) {
+		echo := finding.Code == lint.CodeUnusedWaiver && len(loaded.Findings) > 0
+		if !echo && loaded.Intact(finding.Path) {
 			findings = append(findings, finding)
 		}
 	}

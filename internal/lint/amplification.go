@@ -9,6 +9,7 @@ var amplification = Rule{Code: model.CodeAmplification, Severity: diag.Error, Wa
 
 func checkAmplification(plan *model.Plan, r *reporter) {
 	limit := plan.Mesh.MaxAmplification
+	r.useWaiversAbove(plan, func(hop *model.Hop) bool { return hop.Amplification > model.Factor(limit.Value) })
 	for _, path := range plan.Amplified {
 		var finding *diag.Diagnostic
 		if path.Product() == model.Unbounded {

@@ -14,73 +14,38 @@ type Rule struct {
 	check    func(*model.Plan, *reporter)
 }
 
-// Rules returns every rule.
+// Rules returns every rule, in the order in which they run.
 func Rules() []Rule {
 	return []Rule{
 		ambiguousRoute,
 		amplification,
+		attemptsCannotFit,
+		budgetOff,
+		coldStartRefused,
 		conflictingSettings,
+		fractionalPercent,
 		hostClash,
+		ineffectiveRetry,
 		invalidOwner,
 		invalidWaiver(),
 		multipleOwners,
+		neverEjects,
 		noTimeLeft,
 		portClash,
+		retriesOnCycle,
 		stackedRetries,
 		timeoutInversion,
 		tryTooLong,
+		unusedWaiver(), // last, when the others have said which waivers they met
 	}
 }
 
 // Check runs every rule. Waived findings are kept, and marked.
 func Check(plan *model.Plan) diag.List {
 	var findings diag.List
+	used := map[*model.Waiver]bool{}
 	for _, rule := range Rules() {
-		rule.check(plan, &reporter{rule: rule, findings: &findings, seen: map[repeat]bool{}})
+		rule.check(plan, &reporter{rule: rule, findings: &findings, seen: map[repeat]bool{}, used: used})
 	}
 	return findings
-}
-
-// reporter collects the findings of one rule.
-type reporter struct {
-	rule     Rule
-	findings *diag.List
-	seen     map[repeat]bool
-}
-
-type repeat struct {
-	at         model.Pos
-	dependency *model.Dependency
-	waived     bool
-}
-
-// report records a finding that the first of waivers to name the rule covers.
-func (r *reporter) report(at model.Pos, waivers []model.Waivers, format string, args ...any) *diag.Diagnostic {
-	finding := r.findings.Add(diag.Errorf(r.rule.Code, at, format, args...))
-	finding.Severity = r.rule.Severity
-	for _, candidates := range waivers {
-		if r.rule.Waivable && finding.Waiver == nil {
-			finding.Waiver = candidates.For(r.rule.Code)
-		}
-	}
-	return finding
-}
-
-// onPath records a finding that a waiver anywhere on path covers.
-func (r *reporter) onPath(at model.Pos, path model.Path, format string, args ...any) *diag.Diagnostic {
-	finding := r.report(at, nil, format, args...)
-	finding.Path = path
-	if r.rule.Waivable {
-		finding.Waiver = path.Waiver(r.rule.Code)
-	}
-	return finding
-}
-
-// isNew reports whether the line at has yet to be blamed for the dependency at
-// the end of path. One line often governs several routes, and is mended once.
-func (r *reporter) isNew(at model.Pos, path model.Path) bool {
-	key := repeat{at, path[len(path)-1].Dependency, r.rule.Waivable && path.Waiver(r.rule.Code) != nil}
-	seen := r.seen[key]
-	r.seen[key] = true
-	return !seen
 }
