@@ -23,7 +23,7 @@ func decodeAccept(b *body) model.Waivers {
 	places := map[string]model.Pos{}
 	written, _ := hcl.ExprMap(attribute.Expr)
 	for _, pair := range written {
-		if key, faults := pair.Key.Value(b.scope); !faults.HasErrors() && key.Type() == cty.String {
+		if key, _, _ := b.compute(pair.Key); key.Type() == cty.String && key.IsKnown() && !key.IsNull() {
 			places[key.AsString()] = pos(pair.Key.Range())
 		}
 	}

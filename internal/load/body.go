@@ -14,45 +14,12 @@ import (
 // decoder reads one file.
 type decoder struct {
 	scope    *hcl.EvalContext
+	meter    meter
 	findings diag.List
 }
 
 func (d *decoder) errorf(code string, at model.Pos, format string, args ...any) *diag.Diagnostic {
 	return d.findings.Add(diag.Errorf(code, at, format, args...))
-}
-
-// schema is what one kind of block may hold.
-type schema struct {
-	name       string
-	label      string // what its one label is, or "" if it has none
-	repeats    bool
-	attributes []string
-	blocks     []*schema
-	misplaced  map[string]string // names that belong elsewhere, with advice
-}
-
-func (s *schema) block(name string) *schema {
-	for _, child := range s.blocks {
-		if child.name == name {
-			return child
-		}
-	}
-	return nil
-}
-
-func (s *schema) names() []string {
-	names := slices.Clone(s.attributes)
-	for _, child := range s.blocks {
-		names = append(names, child.name)
-	}
-	return names
-}
-
-func (s *schema) header() string {
-	if s.label == "" {
-		return s.name
-	}
-	return s.name + ` "` + s.label + `"`
 }
 
 // body is a block whose contents have been checked against its schema.
@@ -128,6 +95,13 @@ func (b *body) takeJSON(raw hcl.Body) {
 	content, rest, faults := raw.PartialContent(&wanted)
 	b.reportHCL(codeSyntax, pos(raw.MissingItemRange()), faults)
 	b.attributes, b.blocks = content.Attributes, content.Blocks
+	for name, attribute := range b.attributes {
+		parse := b.parseTemplate
+		if name == "type" { // a variable's, which JSON writes without ${}
+			parse = b.parseExpression
+		}
+		attribute.Expr = b.native(attribute.Expr, parse)
+	}
 	if faults.HasErrors() {
 		return
 	}
@@ -210,7 +184,7 @@ func (b *body) states(name string) bool {
 	if attribute == nil {
 		return false
 	}
-	value, faults := attribute.Expr.Value(b.scope)
+	value, faults, _ := b.compute(attribute.Expr)
 	return faults.HasErrors() || !value.IsNull()
 }
 

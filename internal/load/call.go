@@ -48,9 +48,9 @@ func decodeCall(b *body) model.Call {
 			Initial: read(budget, "initial", integer(0, largestCount)),
 		},
 		Breaker: model.Breaker{
-			MaxRequests:        readOrOff(breaker, "max_requests", count),
-			MaxConnections:     readOrOff(breaker, "max_connections", count),
-			MaxPendingRequests: readOrOff(breaker, "max_pending_requests", count),
+			MaxRequests:        readOrOff(breaker, "max_requests", limit),
+			MaxConnections:     readOrOff(breaker, "max_connections", limit),
+			MaxPendingRequests: readOrOff(breaker, "max_pending_requests", limit),
 			OpenAfter:          readOrOff(breaker, "open_after", count),
 			OpenFor:            read(breaker, "open_for", duration),
 		},

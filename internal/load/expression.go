@@ -1,6 +1,7 @@
 package load
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -21,7 +22,14 @@ func newScope(variables cty.Value) *hcl.EvalContext {
 // value evaluates an expression. It is not ok if that fails, or if it draws on
 // a variable or local whose own fault has been reported already.
 func (d *decoder) value(expression hcl.Expression) (cty.Value, bool) {
-	value, faults := expression.Value(d.scope)
+	exhausted := d.meter.work > mostWork
+	value, faults, err := d.compute(expression)
+	if err != nil {
+		if !exhausted {
+			d.findings.Add(tooLarge(pos(expression.Range()), "this expression is too large: %v", err))
+		}
+		return cty.DynamicVal, false
+	}
 	if !faults.HasErrors() {
 		return value, value.IsWhollyKnown()
 	}
@@ -29,6 +37,19 @@ func (d *decoder) value(expression hcl.Expression) (cty.Value, bool) {
 		d.reportHCL(codeExpression, pos(expression.Range()), faults)
 	}
 	return cty.DynamicVal, false
+}
+
+// compute evaluates an expression and reports nothing. Its error is a limit that was passed.
+func (d *decoder) compute(expression hcl.Expression) (value cty.Value, faults hcl.Diagnostics, err error) {
+	defer func() {
+		// cty panics at some arithmetic and conversions.
+		if cause := recover(); cause != nil {
+			value, faults = cty.DynamicVal, hcl.Diagnostics{{Severity: hcl.DiagError, Summary: fmt.Sprint("Cannot evaluate this: ", cause)}}
+		}
+		err, d.meter.fault = d.meter.fault, nil
+	}()
+	value, faults = d.meter.attach(d.native(expression, d.parseTemplate)).Value(d.scope)
+	return value, faults, nil
 }
 
 // reportUnknownNames says better than the library does which references are misspelt, and whether any is.
@@ -65,7 +86,7 @@ func memberOf(reference hcl.Traversal) (string, bool) {
 	case hcl.TraverseAttr:
 		return step.Name, true
 	case hcl.TraverseIndex:
-		if step.Key.Type() == cty.String {
+		if step.Key.Type() == cty.String && !step.Key.IsNull() {
 			return step.Key.AsString(), true
 		}
 	}

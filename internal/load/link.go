@@ -14,6 +14,9 @@ var (
 	defaultMaxAmplification = model.Default(5)
 )
 
+// mostComparisons bounds the search for misspelt services. So many unknown names are a missing folder, not slips.
+const mostComparisons = 100_000
+
 // linker joins files into one mesh, resolving the names that cross between them.
 type linker struct {
 	*Result
@@ -133,8 +136,10 @@ func (l *linker) find(name model.Name) *serviceBlock {
 	}
 	if _, known := l.hints[name.Text]; !known {
 		l.hints[name.Text] = "Declare it in a service block. For a third party, give that block its endpoints and proxied = false."
-		if nearest := diag.Nearest(name.Text, l.names); nearest != "" {
-			l.hints[name.Text] = diag.Suggest(name.Text, []string{nearest})
+		if len(l.hints)*len(l.names) <= mostComparisons {
+			if nearest := diag.Nearest(name.Text, l.names); nearest != "" {
+				l.hints[name.Text] = diag.Suggest(name.Text, []string{nearest})
+			}
 		}
 	}
 	l.Findings.Add(diag.Errorf(codeUnknownService, name.At, "no service %q is declared", name.Text)).Help = l.hints[name.Text]

@@ -16,6 +16,8 @@ import (
 const (
 	codeNoPolicy        = "no-policy"
 	codeUnreadable      = "unreadable"
+	codeEncoding        = "encoding"
+	codeTooLarge        = "too-large"
 	codeSyntax          = "syntax"
 	codeExpression      = "invalid-expression"
 	codeVariable        = "invalid-variable"
@@ -74,6 +76,7 @@ func Load(in *Input) *Result {
 	_ = group.Wait() // faults are findings, not errors
 
 	result := link(files, findings)
+	checkMeshSize(result)
 	result.Findings = result.Findings.Sorted()
 	return result
 }

@@ -17,14 +17,19 @@ func decodeLocals(file *body) {
 		if block.Type != localsSchema.name {
 			continue
 		}
-		attributes, faults := block.Body.JustAttributes()
-		l.reportHCL(codeSyntax, pos(block.DefRange), faults)
-		for name, attribute := range attributes {
+		for name, attribute := range l.justAttributes(block.Body) {
 			if earlier := l.declared[name]; earlier != nil {
 				l.findings.Add(duplicate("local", name, pos(attribute.NameRange), pos(earlier.NameRange)))
 				continue
 			}
 			l.declared[name] = attribute
+		}
+		if len(l.declared) > mostLocals {
+			l.findings.Add(tooLarge(pos(block.DefRange), "the file has more than %d locals", mostLocals)).Helpf("Split it.")
+			for name := range l.declared {
+				l.values[name] = cty.DynamicVal
+			}
+			break
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(l.declared)) {

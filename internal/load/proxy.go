@@ -44,7 +44,7 @@ func decodeInbound(b *body) *model.Inbound {
 	b.require("listen", `"0.0.0.0:8080"`)
 	b.require("forward_to", `"127.0.0.1:9000"`)
 	listen, forwardTo := readListen(b, "listen"), placed(read(b, "forward_to", address))
-	maxRequests, tls := readOrOff(b, "max_requests", count), decodeServerTLS(b.child("tls"))
+	maxRequests, tls := readOrOff(b, "max_requests", limit), decodeServerTLS(b.child("tls"))
 	if listen == nil || forwardTo == nil {
 		return nil
 	}

@@ -1,10 +1,7 @@
 package load
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,12 +16,8 @@ type Options struct {
 	Paths    []string // files, and folders to search
 	Vars     []string // as name=value; these override VarFiles
 	VarFiles []string // later ones override earlier ones
-}
 
-// File is a file's name, as the user would write it, and its text.
-type File struct {
-	Name string
-	Text []byte
+	Companions bool // also take *.drill.hcl and *.vars.hcl, for a caller that wants only their text
 }
 
 // Input is all that [Load] needs, read from disk.
@@ -52,7 +45,7 @@ func (in *Input) Text(name string) []byte {
 // Read finds and reads the files. It fails only if the options themselves are
 // wrong, as when a path does not exist; a bad file within a folder is a finding.
 func Read(opts Options) (*Input, error) {
-	r := reader{Input: &Input{Vars: map[string]string{}}, seen: map[string]bool{}}
+	r := reader{Input: &Input{Vars: map[string]string{}}, companions: opts.Companions, seen: map[string]bool{}}
 	for _, assignment := range opts.Vars {
 		name, value, ok := strings.Cut(assignment, "=")
 		if !ok {
@@ -61,15 +54,15 @@ func Read(opts Options) (*Input, error) {
 		r.Vars[name] = value
 	}
 	for _, name := range opts.VarFiles {
-		text, err := readText(name)
+		file, err := readFile(name)
 		if err != nil {
-			return nil, fmt.Errorf("--var-file: %w", err)
+			return nil, fmt.Errorf("--var-file %s: %w", name, cause(err))
 		}
-		r.VarFiles = append(r.VarFiles, File{name, text})
+		r.VarFiles = append(r.VarFiles, file)
 		r.Folders = append(r.Folders, filepath.Dir(name))
 	}
 	// Sorted, so that a file with two names is known by the same one whatever the order of the paths.
-	paths := slices.Sorted(slices.Values(opts.Paths))
+	paths := slices.Compact(slices.Sorted(slices.Values(opts.Paths)))
 	for _, path := range paths {
 		info, err := os.Stat(path)
 		if err != nil {
@@ -80,6 +73,7 @@ func Read(opts Options) (*Input, error) {
 		}
 		r.visit(filepath.Clean(path))
 	}
+	r.followLinks()
 	if len(r.Policies) == 0 && len(r.Findings) == 0 {
 		r.Findings.Add(diag.Errorf(codeNoPolicy, model.Pos{File: strings.Join(paths, ", ")}, "no policy file found")).
 			Helpf("Policies end in .hcl or .hcl.json. Dotfiles, *.drill.hcl and *.vars.hcl are skipped.")
@@ -88,85 +82,4 @@ func Read(opts Options) (*Input, error) {
 	slices.Sort(r.Folders)
 	r.Folders = slices.Compact(r.Folders)
 	return r.Input, nil
-}
-
-type reader struct {
-	*Input
-	seen map[string]bool // real paths, so that links neither loop nor repeat a file
-}
-
-func (r *reader) visit(path string) {
-	target, info, err := follow(path)
-	if err != nil {
-		if isPolicyName(path) {
-			r.unreadable(path, err)
-		}
-		return
-	}
-	if r.seen[target] || !info.IsDir() && !isPolicyName(path) {
-		return
-	}
-	r.seen[target] = true
-	switch {
-	case info.IsDir():
-		r.visitFolder(path)
-	case !info.Mode().IsRegular():
-		r.unreadable(path, errors.New("not a regular file"))
-	default:
-		r.Folders = append(r.Folders, filepath.Dir(path), filepath.Dir(target))
-		text, err := readText(path)
-		if err != nil {
-			r.unreadable(path, err)
-			return
-		}
-		r.Policies = append(r.Policies, File{path, text})
-	}
-}
-
-func (r *reader) visitFolder(path string) {
-	r.Folders = append(r.Folders, path)
-	entries, err := os.ReadDir(path)
-	if err != nil {
-		r.unreadable(path, err)
-	}
-	for _, entry := range entries {
-		if !strings.HasPrefix(entry.Name(), ".") {
-			r.visit(filepath.Join(path, entry.Name()))
-		}
-	}
-}
-
-func (r *reader) unreadable(path string, err error) {
-	if cause, ok := errors.AsType[*fs.PathError](err); ok {
-		err = cause.Err
-	}
-	r.Findings.Add(diag.Errorf(codeUnreadable, model.Pos{File: path}, "cannot read it: %v", err))
-}
-
-// follow returns the real, absolute path behind any links, and what is there.
-func follow(path string) (string, fs.FileInfo, error) {
-	absolute, err := filepath.Abs(path)
-	if err != nil {
-		return "", nil, err
-	}
-	target, err := filepath.EvalSymlinks(absolute)
-	if err != nil {
-		return "", nil, err
-	}
-	info, err := os.Stat(target)
-	return target, info, err
-}
-
-func readText(path string) ([]byte, error) {
-	text, err := os.ReadFile(path)
-	return bytes.TrimPrefix(text, []byte("\ufeff")), err
-}
-
-func hasPolicySuffix(path string) bool {
-	return strings.HasSuffix(strings.TrimSuffix(path, ".json"), ".hcl")
-}
-
-func isPolicyName(path string) bool {
-	name := strings.TrimSuffix(path, ".json")
-	return hasPolicySuffix(path) && !strings.HasSuffix(name, ".drill.hcl") && !strings.HasSuffix(name, ".vars.hcl")
 }

@@ -49,9 +49,15 @@ func boolean(value cty.Value) (bool, error) {
 
 // number also takes a string of digits, since every --var starts as a string.
 func number(value cty.Value) (*big.Float, error) {
+	if isHugeNumber(value) {
+		return nil, errHugeNumber
+	}
 	converted, err := convert.Convert(value, cty.Number)
 	if err != nil {
 		if value.Type() == cty.String {
+			if digits, ok := strings.CutSuffix(value.AsString(), "%"); ok {
+				return nil, fmt.Errorf("write the number alone, with no quotes or percent sign: %s", strings.TrimSpace(digits))
+			}
 			return nil, fmt.Errorf("expected a plain number, not %q", value.AsString())
 		}
 		return nil, fmt.Errorf("expected a number, not a %s", value.Type().FriendlyName())
@@ -74,6 +80,14 @@ func integer(least, most int) parser[int] {
 }
 
 var count = integer(1, largestCount)
+
+// limit is a count of calls or connections. Envoy takes 0 literally, where other proxies take it for no limit.
+func limit(value cty.Value) (int, error) {
+	if n, err := number(value); err == nil && n.Sign() == 0 {
+		return 0, errors.New(`0 would refuse every call; write "off" for no limit`)
+	}
+	return count(value)
+}
 
 func percent(value cty.Value) (float64, error) {
 	n, err := number(value)

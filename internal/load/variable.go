@@ -3,11 +3,11 @@ package load
 import (
 	"bytes"
 	"maps"
+	"regexp"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/ext/typeexpr"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
@@ -16,6 +16,8 @@ import (
 )
 
 var variableSchema = &schema{name: "variable", label: "NAME", attributes: []string{"type", "default", "description"}}
+
+var variableHeader = regexp.MustCompile(`variable[ \t]+"([^"\n]+)"`)
 
 type variable struct {
 	at      model.Pos
@@ -28,6 +30,7 @@ type variable struct {
 type variables struct {
 	decoder
 	declared map[string]*variable
+	unparsed []string // named in files that do not parse
 }
 
 // resolveVariables returns the object that expressions know as var. A faulty variable is unknown in it.
@@ -42,10 +45,13 @@ func resolveVariables(in *Input, findings *diag.List) cty.Value {
 	for _, file := range in.VarFiles {
 		v.assignFromFile(file)
 	}
-	for name, value := range in.Vars {
-		v.assignFromFlag(name, value)
+	for _, name := range slices.Sorted(maps.Keys(in.Vars)) {
+		v.assignFromFlag(name, in.Vars[name])
 	}
 	values := make(map[string]cty.Value, len(v.declared))
+	for _, name := range v.unparsed {
+		values[name] = cty.DynamicVal
+	}
 	for name, declared := range v.declared {
 		values[name] = v.settle(name, declared)
 	}
@@ -57,6 +63,10 @@ func (v *variables) declare(file File) {
 	var quiet decoder // decodeFile reports the faults of the file as a whole
 	raw := quiet.parse(file)
 	if raw == nil {
+		// Its variables are unknown rather than undeclared, or every use of them would be a fault too.
+		for _, match := range variableHeader.FindAllSubmatch(file.Text, -1) {
+			v.unparsed = append(v.unparsed, string(match[1]))
+		}
 		return
 	}
 	top := quiet.open(raw, fileSchema)
@@ -73,7 +83,7 @@ func (v *variables) declare(file File) {
 func decodeVariable(b *body) *variable {
 	declared := &variable{at: b.at, kind: cty.DynamicPseudoType}
 	read(b, "description", text)
-	if attribute := b.attributes["type"]; attribute != nil {
+	if attribute := b.attributes["type"]; attribute != nil && !isUnparsed(attribute.Expr) {
 		kind, faults := typeexpr.TypeConstraint(attribute.Expr)
 		b.reportHCL(codeVariable, b.at, faults)
 		declared.kind = kind
@@ -90,9 +100,9 @@ func (v *variables) assignFromFile(file File) {
 	if raw == nil {
 		return
 	}
-	attributes, faults := raw.JustAttributes()
-	v.reportHCL(codeSyntax, model.Pos{File: file.Name}, faults)
-	for name, attribute := range attributes {
+	attributes := v.justAttributes(raw)
+	for _, name := range slices.Sorted(maps.Keys(attributes)) {
+		attribute := attributes[name]
 		if declared := v.lookUp(name, pos(attribute.NameRange)); declared != nil {
 			declared.value, _ = v.value(attribute.Expr)
 			declared.valueAt = pos(attribute.Range)
@@ -111,18 +121,12 @@ func (v *variables) assignFromFlag(name, text string) {
 	if declared.kind.IsPrimitiveType() || declared.kind == cty.DynamicPseudoType {
 		return
 	}
-	expression, faults := hclsyntax.ParseExpression([]byte(text), flag.File, hcl.InitialPos)
-	if faults.HasErrors() {
-		v.reportHCL(codeVariable, flag, faults)
-		declared.value = cty.DynamicVal
-		return
-	}
-	declared.value, _ = v.value(expression)
+	declared.value, _ = v.value(v.parseExpression([]byte(text), flag.File, hcl.InitialPos))
 }
 
 func (v *variables) lookUp(name string, at model.Pos) *variable {
 	declared := v.declared[name]
-	if declared == nil {
+	if declared == nil && !slices.Contains(v.unparsed, name) {
 		v.errorf(codeVariable, at, "a value is given for %q, which no variable block declares", name).
 			Help = diag.Suggest(name, slices.Collect(maps.Keys(v.declared)))
 	}
