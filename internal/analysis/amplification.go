@@ -8,16 +8,8 @@ import (
 
 // amplify gives every hop its amplification, and finds the paths on which retries multiply.
 func amplify(g *graph, plan *model.Plan) {
-	runaway := map[int32]bool{} // components whose retries feed themselves
-	componentOf := map[*model.Hop]int32{}
-	for _, id := range g.hops {
-		if n := g.nodes[id]; n.hop.Cyclic {
-			componentOf[n.hop] = n.component
-			runaway[n.component] = runaway[n.component] || retriesOnCycle(n.hop)
-		}
-	}
 	weight := func(hop *model.Hop) model.Factor {
-		if hop.Cyclic && runaway[componentOf[hop]] {
+		if retriesOnCycle(hop) {
 			return model.Unbounded
 		}
 		return hop.OwnAttempts()

@@ -143,7 +143,8 @@ func (g *graph) markComponents() {
 
 func (g *graph) hasHopAboveComponent(id nodeID) bool {
 	return slices.ContainsFunc(g.nodes[id].edges[up], func(above nodeID) bool {
-		return !g.together(id, above) && (g.nodes[above].hop != nil || !g.nodes[above].top)
+		n := g.nodes[above]
+		return !g.together(id, above) && (n.hop != nil || !n.top || len(g.components[n.component]) > 1)
 	})
 }
 

@@ -80,6 +80,12 @@ func (s *survey) consider(id, next nodeID) (open bool) {
 
 // spread carries trails around a cycle, the heaviest first, passing each node once.
 func (s *survey) spread(component []nodeID) {
+	if slices.ContainsFunc(component, func(id nodeID) bool { return s.nodes[id].hop != nil && s.weight(s.nodes[id].hop) == model.Unbounded }) {
+		for _, id := range component {
+			s.trails[id].weight = model.Unbounded
+		}
+		return
+	}
 	exits := slices.Clone(component)
 	slices.SortStableFunc(exits, func(a, b nodeID) int { return cmp.Compare(s.trails[b].weight, s.trails[a].weight) })
 	settled := make(map[nodeID]bool, len(component))
