@@ -37,6 +37,9 @@ func (b *builder) addDependencyCluster(link *model.Link) {
 	}
 	if callee.Protocol != model.TCP {
 		setProtocol(cluster, options)
+	} else if b.dials(link) > 1 {
+		// A tcp re-dial cannot be told to avoid the last host, and a dead one always has the fewest connections.
+		cluster.LbPolicy = clusterv3.Cluster_ROUND_ROBIN
 	}
 	b.addCluster(cluster, callee.Endpoints)
 }

@@ -65,7 +65,9 @@ func switchOn(route *routev3.Route, filter string) {
 }
 
 func copyHeader(from, to string) *headermutationv3.HeaderMutation {
-	return &headermutationv3.HeaderMutation{Mutations: &headermutationv3.Mutations{
-		RequestMutations: []*mutationv3.HeaderMutation{{Action: &mutationv3.HeaderMutation_Append{Append: setHeader(to, "%REQ("+from+")%")}}},
-	}}
+	return &headermutationv3.HeaderMutation{Mutations: &headermutationv3.Mutations{RequestMutations: []*mutationv3.HeaderMutation{copyMutation(from, to)}}}
+}
+
+func copyMutation(from, to string) *mutationv3.HeaderMutation {
+	return &mutationv3.HeaderMutation{Action: &mutationv3.HeaderMutation_Append{Append: setHeader(to, "%REQ("+from+")%")}}
 }

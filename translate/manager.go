@@ -34,7 +34,7 @@ func (b *builder) connectionManager(statPrefix string, routes *routev3.RouteConf
 	}
 	manager := &hcmv3.HttpConnectionManager{
 		StatPrefix:                    statPrefix,
-		EarlyHeaderMutationExtensions: []*corev3.TypedExtensionConfig{dropEnvoyHeaders},
+		EarlyHeaderMutationExtensions: []*corev3.TypedExtensionConfig{lock},
 		StreamIdleTimeout:             timeout(model.Unlimited), // routes have their own
 		UpgradeConfigs:                []*hcmv3.HttpConnectionManager_UpgradeConfig{{UpgradeType: websocket}},
 		HttpProtocolOptions:           &corev3.Http1ProtocolOptions{AcceptHttp_10: true, EnableTrailers: true}, // nginx proxies with HTTP/1.0
@@ -52,10 +52,10 @@ func (b *builder) connectionManager(statPrefix string, routes *routev3.RouteConf
 	return manager
 }
 
-// dropEnvoyHeaders is the lock on hops that do not retry. A route with no retry
-// policy is none: x-envoy-* headers can ask for retries, hedging and more time.
-var dropEnvoyHeaders = extension("retrymesh.lock", &earlymutationv3.HeaderMutation{
-	Mutations: []*mutationv3.HeaderMutation{{Action: &mutationv3.HeaderMutation_RemoveOnMatch_{
-		RemoveOnMatch: &mutationv3.HeaderMutation_RemoveOnMatch{KeyMatcher: prefix("x-envoy-")},
-	}}},
-})
+// lock keeps a program from getting more than the policy gives it.
+var lock = extension("retrymesh.lock", &earlymutationv3.HeaderMutation{Mutations: []*mutationv3.HeaderMutation{
+	// A route with no retry policy is no lock: x-envoy-* headers can ask for retries, hedging and more time.
+	{Action: &mutationv3.HeaderMutation_RemoveOnMatch_{RemoveOnMatch: &mutationv3.HeaderMutation_RemoveOnMatch{KeyMatcher: prefix("x-envoy-")}}},
+	// Keep the first of several timeouts. Envoy 1.40 could match a route on a short one, and then obey a long one.
+	copyMutation(timeoutHeader, timeoutHeader),
+}})

@@ -13,8 +13,7 @@ local function grpc(value)
   return amount and #amount <= 8 and math.floor(tonumber(amount) * GRPC_UNITS[unit]) or nil
 end
 
--- asked is the time that the calling program allows, or nil. A repeated
--- header reads as a list with commas, so like any malformed value it is ignored.
+-- asked is the time that the calling program allows, or nil. A malformed value is ignored.
 function deadline.asked(headers)
   local a, b = number(headers:get("retrymesh-timeout")), grpc(headers:get("grpc-timeout"))
   return (a or b) and math.min(a or LONGEST, b or LONGEST, LONGEST)
