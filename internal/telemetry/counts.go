@@ -1,4 +1,4 @@
-// Package telemetry reads the figures that proxies keep.
+// Package telemetry reads the figures that proxies keep, and sums those that they push.
 package telemetry
 
 import (
