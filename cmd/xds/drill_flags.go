@@ -1,0 +1,103 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/retrymesh/retrymesh/internal/drill"
+	"github.com/retrymesh/retrymesh/internal/drill/scenario"
+	"github.com/retrymesh/retrymesh/model"
+)
+
+// drillFlags are the flags that say which drills to run.
+type drillFlags struct {
+	policy            policyFlags
+	fail              string
+	against           []string
+	arms              []string
+	requests, workers int
+}
+
+func (f *drillFlags) register(cmd *cobra.Command) {
+	f.policy.register(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&f.fail, "fail", "", "make this `service` fail every attempt")
+	flags.IntVar(&f.requests, "requests", 10, "how many requests enter at each place above a failed service")
+	flags.StringArrayVar(&f.against, "against", nil, "also run the old policy at this `path`, to compare")
+	flags.StringSliceVar(&f.arms, "arms", nil, "run only these `arms`, of unguarded, policy and control")
+	flags.IntVar(&f.workers, "workers", 1, "worker threads in each Envoy")
+}
+
+func (f *drillFlags) sweeps() bool { return f.fail == "" }
+
+func (f *drillFlags) check(cmd *cobra.Command) error {
+	const mostRequests, mostWorkers = 1_000_000, 64
+	for _, arm := range f.arms {
+		if !slices.Contains(scenario.ChosenArms, scenario.Arm(arm)) {
+			return fmt.Errorf("--arms: unknown arm %q; expected unguarded, policy or control", arm)
+		}
+	}
+	switch {
+	case f.requests < 1 || f.requests > mostRequests:
+		return fmt.Errorf("--requests must be from 1 to %d", mostRequests)
+	case f.workers < 1 || f.workers > mostWorkers:
+		return fmt.Errorf("--workers must be from 1 to %d", mostWorkers)
+	case cmd.Flags().Changed("fail") && f.fail == "":
+		return errors.New("--fail needs the name of a service")
+	}
+	return nil
+}
+
+// prepare finds every fault that it can before the first drill starts.
+func (f *drillFlags) prepare(cmd *cobra.Command, paths []string) (drills []*drill.Drill, err error) {
+	if err := f.check(cmd); err != nil {
+		return nil, err
+	}
+	plan, err := f.policy.plan(cmd, paths)
+	if err != nil {
+		return nil, err
+	}
+	var old *model.Plan
+	if len(f.against) > 0 {
+		if old, err = f.policy.plan(cmd, f.against); err != nil {
+			return nil, err
+		}
+	}
+	add := func(s *scenario.Scenario) error {
+		if len(f.arms) > 0 {
+			s.Arms = nil
+			for _, arm := range f.arms {
+				s.Arms = append(s.Arms, scenario.Arm(arm))
+			}
+		}
+		d, err := drill.Prepare(s, plan, old)
+		drills = append(drills, d)
+		return err
+	}
+	err = f.eachOutage(plan, add)
+	return drills, err
+}
+
+func (f *drillFlags) eachOutage(plan *model.Plan, add func(*scenario.Scenario) error) error {
+	services, nothing := plan.Mesh.Services, errors.New("no service calls another, so there is nothing to drill")
+	if f.fail != "" {
+		service, err := findService(plan, f.fail)
+		if err != nil {
+			return err
+		}
+		services, nothing = []*model.Service{service}, fmt.Errorf("no other service calls %s, so its failure would show nothing", f.fail)
+	}
+	for _, service := range services {
+		s, err := drill.Outage(plan, service, f.requests)
+		if s != nil {
+			nothing, err = nil, add(s)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nothing
+}

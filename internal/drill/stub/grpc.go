@@ -1,0 +1,134 @@
+package stub
+
+import (
+	"context"
+	"strconv"
+	"strings"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/backoff"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/credentials/insecure"
+	"google.golang.org/grpc/health"
+	"google.golang.org/grpc/health/grpc_health_v1"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/peer"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/types/known/emptypb"
+
+	"github.com/retrymesh/retrymesh/internal/drill/journal"
+	"github.com/retrymesh/retrymesh/internal/drill/scenario"
+	"github.com/retrymesh/retrymesh/model"
+)
+
+func (h *host) serveGRPC(listener *trackingListener) (stop func()) {
+	server := grpc.NewServer()
+	handle := func(ctx context.Context, _ any) (any, error) { return &emptypb.Empty{}, h.handleGRPC(ctx, listener) }
+	services := h.grpcServices(handle)
+	for _, service := range services {
+		server.RegisterService(service, nil)
+	}
+	if services[grpc_health_v1.Health_ServiceDesc.ServiceName] == nil {
+		grpc_health_v1.RegisterHealthServer(server, health.NewServer())
+	}
+	go func() { _ = server.Serve(listener) }()
+	return server.Stop
+}
+
+// grpcServices does what generated code would, for each method that will be called.
+func (h *host) grpcServices(handle grpc.UnaryHandler) map[string]*grpc.ServiceDesc {
+	paths := []string{entryRequest.Path}
+	for _, hop := range h.work.Hops {
+		if hop.Callee.Name == h.service.Name {
+			paths = append(paths, h.work.Request(hop).Path)
+		}
+	}
+	services := map[string]*grpc.ServiceDesc{}
+	for _, path := range paths {
+		name, method, _ := strings.Cut(path[1:], "/")
+		if services[name] == nil {
+			services[name] = &grpc.ServiceDesc{ServiceName: name}
+		}
+		services[name].Methods = append(services[name].Methods, grpc.MethodDesc{
+			MethodName: method,
+			Handler: func(_ any, ctx context.Context, decode func(any) error, intercept grpc.UnaryServerInterceptor) (any, error) {
+				request := &emptypb.Empty{}
+				if err := decode(request); err != nil {
+					return nil, err
+				}
+				if intercept == nil {
+					return handle(ctx, request)
+				}
+				return intercept(ctx, request, &grpc.UnaryServerInfo{FullMethod: path}, handle)
+			},
+		})
+	}
+	return services
+}
+
+func (h *host) handleGRPC(ctx context.Context, listener *trackingListener) error {
+	received, _ := metadata.FromIncomingContext(ctx)
+	ctx, cancel := withToldTime(ctx, first(received, timeoutHeader))
+	defer cancel()
+	reply := h.serve(ctx, func(name string) string { return first(received, name) })
+	if reply.reset {
+		// A handler cannot reset its stream alone.
+		caller, _ := peer.FromContext(ctx)
+		listener.cut(caller.Addr)
+		return status.Error(codes.Unavailable, "reset")
+	}
+	// Trailers and no headers: an error that follows headers is never retried.
+	trailer := metadata.Pairs(stubHeader, "1")
+	if reply.retryAfter > 0 {
+		trailer.Set("grpc-retry-pushback-ms", strconv.FormatInt(reply.retryAfter.Milliseconds(), 10))
+	}
+	_ = grpc.SetTrailer(ctx, trailer) // fails only if the caller has left
+	return status.Error(reply.code, reply.why)
+}
+
+func first(md metadata.MD, name string) string {
+	if values := md.Get(name); len(values) > 0 {
+		return values[0]
+	}
+	return ""
+}
+
+type channel struct {
+	to        model.Address
+	authority string
+}
+
+func (c *client) channel(key channel) (*grpc.ClientConn, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if conn := c.channels[key]; conn != nil {
+		return conn, nil
+	}
+	// By default a host that came back would be left alone for seconds, and the policy blamed.
+	const redial = 20 * time.Millisecond
+	conn, err := grpc.NewClient("passthrough:///"+key.to.String(),
+		grpc.WithAuthority(key.authority), grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithNoProxy(), grpc.WithDisableRetry(),
+		grpc.WithConnectParams(grpc.ConnectParams{Backoff: backoff.Config{BaseDelay: redial, Multiplier: 1, MaxDelay: redial}, MinConnectTimeout: patience}))
+	if err == nil {
+		c.channels[key] = conn
+	}
+	return conn, err
+}
+
+func (c *client) sendGRPC(ctx context.Context, m message) journal.Reply {
+	conn, err := c.channel(channel{m.to, m.call.Callee.Name})
+	if err != nil {
+		return journal.Reply{Status: err.Error()}
+	}
+	var trailer metadata.MD
+	ctx = metadata.NewOutgoingContext(ctx, metadata.New(m.headers(ctx)))
+	code := status.Code(conn.Invoke(ctx, m.Path, &emptypb.Empty{}, &emptypb.Empty{}, grpc.Trailer(&trailer)))
+	return journal.Reply{
+		Served:   code == codes.OK,
+		Status:   scenario.CodeName(code),
+		Outcome:  first(trailer, outcomeHeader),
+		FromStub: first(trailer, stubHeader) != "",
+		TimedOut: code == codes.DeadlineExceeded,
+	}
+}

@@ -1,0 +1,160 @@
+package stub
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"strconv"
+	"time"
+
+	"google.golang.org/grpc/codes"
+
+	"github.com/retrymesh/retrymesh/internal/drill/journal"
+	"github.com/retrymesh/retrymesh/internal/drill/scenario"
+	"github.com/retrymesh/retrymesh/model"
+)
+
+// answer is what a stub replies, in the terms of each protocol.
+type answer struct {
+	status     int
+	code       codes.Code
+	retryAfter time.Duration
+	reset      bool
+	why        string // for the trace
+}
+
+var (
+	served      = answer{status: http.StatusOK}
+	relayed     = answer{status: http.StatusServiceUnavailable, code: codes.Unavailable, why: "passed up"}
+	queueFull   = answer{status: http.StatusServiceUnavailable, code: codes.Unavailable, why: "queue full"}
+	outOfTime   = answer{status: http.StatusGatewayTimeout, code: codes.DeadlineExceeded, why: "gave up"}
+	unavailable = answer{status: http.StatusServiceUnavailable, code: codes.Unavailable}
+)
+
+func (a answer) describe(protocol model.Protocol) string {
+	text := strconv.Itoa(a.status)
+	switch {
+	case a.reset:
+		return "reset"
+	case protocol == model.GRPC:
+		text = scenario.CodeName(a.code)
+	case protocol == model.TCP:
+		text = tcpWord(a)
+	}
+	if a.why != "" {
+		text += ", " + a.why
+	}
+	return text
+}
+
+// serve answers one attempt, whatever protocol brought it. The context ends when its caller leaves or its time is up.
+func (h *host) serve(ctx context.Context, header func(name string) string) answer {
+	if !h.admit() {
+		return unavailable
+	}
+	defer h.serving.Done()
+	number, _ := strconv.Atoi(header(attemptHeader))
+	attempt := h.journal.Arrive(header(callHeader), h.index, number)
+	if attempt == nil { // a health check, which passes as long as the host is up
+		return served
+	}
+	left := make(chan time.Duration, 1)
+	stopWatching := context.AfterFunc(ctx, func() { left <- h.journal.Now() })
+
+	ctx, cancel := h.workingTime(ctx, attempt.Call.Route)
+	defer cancel()
+	reply := h.queue(ctx, attempt)
+
+	if !stopWatching() {
+		attempt.Abandoned = <-left
+	}
+	attempt.Ended, attempt.Result = h.journal.Now(), reply.describe(h.service.Protocol)
+	return reply
+}
+
+// workingTime is the context in which an attempt is worked on.
+func (h *host) workingTime(ctx context.Context, route *model.Route) (context.Context, context.CancelFunc) {
+	limit := model.Unlimited
+	if h.settings.IgnoreCancellation {
+		ctx = context.WithoutCancel(ctx)
+	} else if route != nil {
+		limit = route.Deadline.Or(limit)
+	}
+	ctx, cancel := within(ctx, limit)
+	unhook := context.AfterFunc(h.halted, cancel)
+	return ctx, func() {
+		unhook()
+		cancel()
+	}
+}
+
+func within(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+	if limit == model.Unlimited {
+		return context.WithCancel(ctx)
+	}
+	return context.WithTimeout(ctx, limit)
+}
+
+// queue has an attempt wait for a slot, which it keeps during its own calls, like a thread.
+func (h *host) queue(ctx context.Context, attempt *journal.Attempt) answer {
+	attempt.Started = attempt.Arrived
+	if h.slots == nil {
+		return h.perform(ctx, attempt)
+	}
+	held := int(h.held.Add(1))
+	defer h.held.Add(-1)
+	if !h.slots.TryAcquire(1) {
+		attempt.Started = 0
+		if room := h.settings.Queue; room != nil && held > h.settings.Slots+*room {
+			attempt.Shed = true
+			return queueFull
+		}
+		if h.slots.Acquire(ctx, 1) != nil {
+			return outOfTime
+		}
+		attempt.Started = h.journal.Now()
+	}
+	defer h.slots.Release(1)
+	return h.perform(ctx, attempt)
+}
+
+func (h *host) perform(ctx context.Context, attempt *journal.Attempt) answer {
+	current := h.faults.Load()
+	fault := h.faultFor(current.list, attempt)
+	if !await(ctx, time.After(cmp.Or(fault.ServiceTime, h.settings.ServiceTime))) || fault.Hang && !await(ctx, current.ended) {
+		return outOfTime
+	}
+	switch {
+	case fault.Reset:
+		return answer{reset: true}
+	case fault.Status != 0 || fault.GRPCCode != codes.OK:
+		return answer{status: fault.Status, code: fault.GRPCCode, retryAfter: fault.RetryAfter}
+	case !h.callAll(ctx, attempt):
+		return relayed
+	}
+	return served
+}
+
+// faultFor returns the first fault that takes in an attempt, or else the zero Fault.
+func (h *host) faultFor(list []scenario.Fault, attempt *journal.Attempt) scenario.Fault {
+	call := attempt.Call
+	for i, f := range list {
+		if f.Service == h.service.Name && f.OnHost(h.index) &&
+			(f.Route == "" || call.Route != nil && f.Route == call.Route.Name) &&
+			(f.Requests == 0 || call.Request.Index < f.Requests) &&
+			(f.FirstAttempts == 0 || attempt.Nth <= f.FirstAttempts) &&
+			(f.Percent == 0 || 100*attempt.Draw(i) < f.Percent) {
+			return f
+		}
+	}
+	return scenario.Fault{}
+}
+
+func await[T any](ctx context.Context, event <-chan T) bool {
+	select {
+	case <-event:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
