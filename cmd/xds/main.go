@@ -43,6 +43,7 @@ Exit codes: 0 success; 1 the policy or the drill failed; 2 the command could not
 	})
 	root.AddCommand(
 		bootstrapCommand(),
+		drillCommand(),
 		explainCommand(),
 		graphCommand(),
 		renderCommand(),
