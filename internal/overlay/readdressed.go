@@ -51,7 +51,7 @@ func Readdressed(plan *model.Plan, placed map[string]Placement) *model.Plan {
 
 func moved(original *model.Service, at Placement) *model.Service {
 	service := *original
-	service.Endpoints, service.TLS, service.Dependencies = at.Endpoints, nil, nil
+	service.Endpoints, service.Discovery, service.TLS, service.Dependencies = at.Endpoints, nil, nil, nil
 	if service.Proxy == nil {
 		return &service
 	}
