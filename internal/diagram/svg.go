@@ -22,7 +22,7 @@ const (
 //
 // For a page to style, each service is a g.service with data-service, and each
 // dependency a g.edge with data-caller and data-callee. An edge is painted in
-// currentColor, so the CSS color of its group recolours all of it.
+// currentColor, so the CSS color of its group recolours its line and arrow.
 func SVG(out io.Writer, g *Graph) error {
 	widths := make([]float64, len(g.services))
 	for i, s := range g.services {
@@ -48,6 +48,9 @@ func SVG(out io.Writer, g *Graph) error {
 	for _, c := range curves {
 		c.write(w)
 	}
+	for _, c := range curves {
+		c.writeBadge(w)
+	}
 	for i, box := range placed.Boxes {
 		g.writeService(w, i, box)
 	}
@@ -57,9 +60,9 @@ func SVG(out io.Writer, g *Graph) error {
 
 // writeStyle fades all but its own edges while the pointer is on a service.
 func (g *Graph) writeStyle(w io.Writer) {
-	fmt.Fprint(w, "<style>\n.mesh .edge:hover .line{stroke-width:4}\n.mesh:has(.service:hover) .edge{opacity:.08}\n")
+	fmt.Fprint(w, "<style>\n.mesh .edge:hover .line{stroke-width:4}\n.mesh:has(.service:hover) :is(.edge,.badge){opacity:.08}\n")
 	for i := range g.services {
-		fmt.Fprintf(w, ".mesh:has(.service.s%d:hover) .edge.s%[1]d{opacity:1}\n", i)
+		fmt.Fprintf(w, ".mesh:has(.service.s%d:hover) .s%[1]d:is(.edge,.badge){opacity:1}\n", i)
 	}
 	fmt.Fprintln(w, "</style>")
 }

@@ -117,10 +117,15 @@ func (c curve) write(w io.Writer) {
 	fmt.Fprintf(w, `<g class="edge %s s%d s%d" data-caller="%s" data-callee="%s" color="%s"><title>%s</title>`,
 		k.class, c.from, c.to, html.EscapeString(c.Caller.Name), html.EscapeString(c.Callee.Name), k.colour, html.EscapeString(c.tooltip()))
 	fmt.Fprintf(w, `<path class="line" d="%s" %s/><path d="M%.0f %.0fl%g -4v8z" fill="currentColor"/>`, c.line, k.stroke(), c.tip.x, c.tip.y, -c.heading*arrowLength)
-	if label := c.badge; label != "" {
-		width := textWidth(label, 11) + 8
-		fmt.Fprintf(w, `<rect x="%.0f" y="%.0f" width="%.0f" height="14" rx="7" fill="currentColor"/>`, c.badgeAt.x-width/2, c.badgeAt.y-7, width)
-		fmt.Fprintf(w, `<text x="%.0f" y="%.0f" text-anchor="middle" font-size="11" fill="#fff">%s</text>`, c.badgeAt.x, c.badgeAt.y+4, label)
-	}
 	fmt.Fprintln(w, "</g>")
+}
+
+func (c curve) writeBadge(w io.Writer) {
+	if c.badge == "" {
+		return
+	}
+	at, width := c.badgeAt, textWidth(c.badge, 11)+8
+	fmt.Fprintf(w, `<g class="badge s%d s%d" pointer-events="none"><rect x="%.0f" y="%.0f" width="%.0f" height="14" rx="7" fill="%s" stroke="#fff"/>`,
+		c.from, c.to, at.x-width/2, at.y-7, width, kinds[c.kind()].colour)
+	fmt.Fprintf(w, `<text x="%.0f" y="%.0f" text-anchor="middle" font-size="11" fill="#fff">%s</text></g>`+"\n", at.x, at.y+4, c.badge)
 }
