@@ -1,0 +1,5 @@
+service "details" {
+  endpoints = ["details:9080"]
+
+  route "get" { match = "GET /details/{id}" }
+}

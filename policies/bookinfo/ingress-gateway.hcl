@@ -1,0 +1,7 @@
+service "ingress-gateway" {
+  proxy { edge = true }
+
+  dependency "productpage" {
+    calls = ["page", "api", "session", "static"]
+  }
+}
