@@ -43,8 +43,10 @@ Exit codes: 0 success; 1 the policy or the drill failed; 2 the command could not
 	})
 	root.AddCommand(
 		bootstrapCommand(),
+		diffCommand(),
 		drillCommand(),
 		explainCommand(),
+		fmtCommand(),
 		graphCommand(),
 		renderCommand(),
 		serveCommand(),

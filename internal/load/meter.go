@@ -15,8 +15,8 @@ type meter struct {
 	fault error // why the expression under way was stopped
 }
 
-// stepCost is the work of evaluating anything at all, in the bytes that sizeOf counts.
-const stepCost = 64
+// The work of evaluating anything at all, and of failing to, in the bytes that sizeOf counts.
+const stepCost, faultCost = 64, 1024
 
 // metered is a part of an expression whose every result is weighed.
 // HCL's nodes are a closed set, so it passes as one of them: a pair of parentheses.
@@ -27,28 +27,32 @@ type metered struct {
 }
 
 func (e *metered) Value(scope *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
-	m := e.meter
-	if m.fault != nil {
+	if e.meter.stopped() {
 		return cty.DynamicVal, nil
 	}
 	value, faults := e.Expression.Value(scope)
 	if !value.IsKnown() {
 		value = cty.DynamicVal // its type could grow where its size cannot be seen
 	}
+	if e.meter.charge(value, len(faults), e.operand); e.meter.stopped() {
+		return cty.DynamicVal, nil
+	}
+	return value, faults
+}
+
+func (m *meter) stopped() bool { return m.fault != nil }
+
+func (m *meter) charge(value cty.Value, faults int, operand bool) {
 	size, err := sizeOf(value)
-	m.work += stepCost * (1 + 16*len(faults))
-	switch m.work += size; {
-	case m.fault != nil:
+	switch m.work += size + stepCost + faults*faultCost; {
+	case m.stopped():
 	case err != nil:
 		m.fault = err
-	case e.operand && isHugeNumber(value):
+	case operand && isHugeNumber(value):
 		m.fault = errHugeNumber
 	case m.work > mostWork:
 		m.fault = fmt.Errorf("the expressions of this file handle more than %d MiB", mostWork>>20)
-	default:
-		return value, faults
 	}
-	return cty.DynamicVal, nil
 }
 
 // attach returns an expression that is metered in all its parts. It changes the tree in place.

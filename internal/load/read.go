@@ -17,16 +17,18 @@ type Options struct {
 	Vars     []string // as name=value; these override VarFiles
 	VarFiles []string // later ones override earlier ones
 
+	SpareVars  bool // a value for a variable that the policy does not declare is no fault
 	Companions bool // also take *.drill.hcl and *.vars.hcl, for a caller that wants only their text
 }
 
 // Input is all that [Load] needs, read from disk.
 type Input struct {
-	Policies []File // sorted by name
-	VarFiles []File
-	Vars     map[string]string
-	Folders  []string  // every folder in which a change could alter the input
-	Findings diag.List // files that could not be read
+	Policies  []File // sorted by name
+	VarFiles  []File
+	Vars      map[string]string
+	SpareVars bool
+	Folders   []string  // every folder in which a change could alter the input
+	Findings  diag.List // files that could not be read
 }
 
 // Text returns the contents of the named policy or variables file, or nil.
@@ -45,7 +47,7 @@ func (in *Input) Text(name string) []byte {
 // Read finds and reads the files. It fails only if the options themselves are
 // wrong, as when a path does not exist; a bad file within a folder is a finding.
 func Read(opts Options) (*Input, error) {
-	r := reader{Input: &Input{Vars: map[string]string{}}, companions: opts.Companions, seen: map[string]bool{}}
+	r := reader{Input: &Input{Vars: map[string]string{}, SpareVars: opts.SpareVars}, companions: opts.Companions, seen: map[string]bool{}}
 	for _, assignment := range opts.Vars {
 		name, value, ok := strings.Cut(assignment, "=")
 		if !ok {

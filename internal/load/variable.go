@@ -31,11 +31,12 @@ type variables struct {
 	decoder
 	declared map[string]*variable
 	unparsed []string // named in files that do not parse
+	spare    bool     // see [Options.SpareVars]
 }
 
 // resolveVariables returns the object that expressions know as var. A faulty variable is unknown in it.
 func resolveVariables(in *Input, findings *diag.List) cty.Value {
-	v := variables{decoder: decoder{scope: newScope(cty.EmptyObjectVal)}, declared: map[string]*variable{}}
+	v := variables{decoder: decoder{scope: newScope(cty.EmptyObjectVal)}, declared: map[string]*variable{}, spare: in.SpareVars}
 	for _, file := range in.Policies {
 		// Most files declare none, and need not be parsed twice.
 		if bytes.Contains(file.Text, []byte(variableSchema.name)) {
@@ -126,7 +127,7 @@ func (v *variables) assignFromFlag(name, text string) {
 
 func (v *variables) lookUp(name string, at model.Pos) *variable {
 	declared := v.declared[name]
-	if declared == nil && !slices.Contains(v.unparsed, name) {
+	if declared == nil && !v.spare && !slices.Contains(v.unparsed, name) {
 		v.errorf(codeVariable, at, "a value is given for %q, which no variable block declares", name).
 			Help = diag.Suggest(name, slices.Collect(maps.Keys(v.declared)))
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/retrymesh/retrymesh/internal/describe"
 	"github.com/retrymesh/retrymesh/model"
 )
 
@@ -13,6 +14,7 @@ type jsonExplanation struct {
 	AmplificationLimit int             `json:"amplification_limit"`
 	RetryOwner         model.OwnerMode `json:"retry_owner"`
 	Hops               []jsonHop       `json:"hops"`
+	Fleets             []jsonFleet     `json:"fleets"`
 }
 
 type jsonHop struct {
@@ -31,6 +33,13 @@ type jsonHop struct {
 	Settings      map[string]jsonSetting `json:"settings"`
 }
 
+type jsonFleet struct {
+	Caller  string `json:"caller,omitempty"` // absent for a total over all callers
+	Callee  string `json:"callee"`
+	Setting string `json:"setting"`
+	Total   int    `json:"total"`
+}
+
 type jsonSetting struct {
 	Value string `json:"value"`
 	File  string `json:"file,omitempty"` // absent for a built-in value
@@ -44,21 +53,30 @@ func ExplainJSON(w io.Writer, e Explanation) error {
 		AmplificationLimit: e.Plan.Mesh.MaxAmplification.Value,
 		RetryOwner:         e.Plan.Mesh.RetryOwner.Value,
 		Hops:               []jsonHop{},
+		Fleets:             []jsonFleet{},
 	}
 	for link := range e.links() {
-		shared := linkFacts(link)
+		for _, total := range describe.Fleet(link) {
+			out.Fleets = append(out.Fleets, jsonFleet{link.Caller.Name, link.Callee.Name, total.Setting, total.N})
+		}
+		shared := describe.Link(link)
 		for _, hop := range link.Hops {
 			settings := map[string]jsonSetting{}
-			for _, f := range slices.Concat(shared, hopFacts(hop)) {
-				settings[f.name] = jsonSetting{f.value, f.at.File, f.at.Line}
+			for _, f := range slices.Concat(shared, describe.Hop(hop)) {
+				settings[f.Name] = jsonSetting{f.Value, f.At.File, f.At.Line}
 			}
 			out.Hops = append(out.Hops, jsonHop{
 				Caller: hop.Caller.Name, Callee: hop.Callee.Name, Route: hop.Route.Name,
 				Owner: hop.Role.Owns(), Attempts: hop.Attempts, Amplification: bounded(hop.Amplification),
 				TimeoutMS: milliseconds(hop.Time.Timeout), TryMS: milliseconds(hop.Time.Try),
-				Reason: hop.Reason(), TimeoutReason: timeoutReason(hop),
+				Reason: describe.Reason(e.Plan, hop), TimeoutReason: describe.TimeoutReason(hop),
 				File: hop.Pos().File, Line: hop.Pos().Line, Settings: settings,
 			})
+		}
+	}
+	for callee, totals := range e.loads() {
+		for _, total := range totals {
+			out.Fleets = append(out.Fleets, jsonFleet{"", callee.Name, total.Setting, total.N})
 		}
 	}
 	return writeJSON(w, out)

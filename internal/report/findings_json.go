@@ -19,6 +19,7 @@ type jsonFinding struct {
 	Severity diag.Severity `json:"severity"`
 	Summary  string        `json:"summary"`
 	jsonPos
+	Label   string     `json:"label,omitempty"`
 	Help    string     `json:"help,omitempty"`
 	Path    string     `json:"path,omitempty"`
 	Related []jsonNote `json:"related,omitempty"`
@@ -45,16 +46,22 @@ func FindingsJSON(w io.Writer, v Validation) error {
 		out.Files = append(out.Files, file.Name)
 	}
 	for _, d := range v.Findings {
-		finding := jsonFinding{Code: d.Code, Severity: d.Severity, Summary: d.Summary, jsonPos: placed(d.At), Help: d.Help, Path: d.Path.String()}
-		for _, note := range d.Related {
-			finding.Related = append(finding.Related, jsonNote{placed(note.At), note.Text})
-		}
 		if d.Waiver == nil {
-			out.Findings = append(out.Findings, finding)
-			continue
+			out.Findings = append(out.Findings, newJSONFinding(d))
+		} else {
+			out.Waived = append(out.Waived, newJSONFinding(d))
 		}
-		finding.Waiver = &jsonNote{placed(d.Waiver.At), d.Waiver.Reason}
-		out.Waived = append(out.Waived, finding)
 	}
 	return writeJSON(w, out)
+}
+
+func newJSONFinding(d *diag.Diagnostic) jsonFinding {
+	finding := jsonFinding{Code: d.Code, Severity: d.Severity, Summary: d.Summary, jsonPos: placed(d.At), Label: d.Label, Help: d.Help, Path: d.Path.String()}
+	for _, note := range d.Related {
+		finding.Related = append(finding.Related, jsonNote{placed(note.At), note.Text})
+	}
+	if d.Waiver != nil {
+		finding.Waiver = &jsonNote{placed(d.Waiver.At), d.Waiver.Reason}
+	}
+	return finding
 }

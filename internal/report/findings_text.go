@@ -7,56 +7,100 @@ import (
 	"io"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/retrymesh/retrymesh/internal/diag"
+	"github.com/retrymesh/retrymesh/internal/load"
 	"github.com/retrymesh/retrymesh/model"
 )
 
 // FindingsText writes each finding with its lines of source, and then a verdict.
 func FindingsText(out io.Writer, v Validation) error {
-	w := bufio.NewWriter(out)
+	w := findingWriter{Writer: bufio.NewWriter(out), painter: painterFor(out), input: v.Input}
 	for _, finding := range v.Findings {
-		writeFinding(w, v, finding)
+		w.finding(finding)
 	}
-	errors, warnings := len(v.Findings.Unwaived(diag.Error)), len(v.Findings.Unwaived(diag.Warning))
-	verdict := "valid"
-	if !v.Valid {
-		verdict = "invalid"
+	colour := red
+	if v.Valid {
+		colour = green
 	}
-	fmt.Fprintf(w, "%s: %s, %s, %s", verdict, counted(len(v.Input.Policies), "file"), counted(errors, "error"), counted(warnings, "warning"))
-	if waived := len(v.Findings) - errors - warnings; waived > 0 {
-		fmt.Fprintf(w, ", %d waived", waived)
-	}
-	fmt.Fprintln(w)
+	fmt.Fprintln(w, w.paint(colour, v.verdict()))
 	return w.Flush()
 }
 
-func writeFinding(w io.Writer, v Validation, finding *diag.Diagnostic) {
-	if finding.Waiver != nil {
-		fmt.Fprintf(w, "waived[%s]: %s\n  --> %s\n   = accepted at %s: %s\n\n",
-			finding.Code, finding.Summary, finding.At, finding.Waiver.At, finding.Waiver.Reason)
-		return
+func (v Validation) verdict() string {
+	errors, warnings := len(v.Findings.Unwaived(diag.Error)), len(v.Findings.Unwaived(diag.Warning))
+	verdict := "valid"
+	switch {
+	case !v.Valid && v.Strict && errors == 0:
+		verdict = "invalid under --strict"
+	case !v.Valid:
+		verdict = "invalid"
 	}
-	fmt.Fprintf(w, "%s[%s]: %s\n", finding.Severity, finding.Code, finding.Summary)
-	writeExcerpt(w, v, finding.At, '^', finding.Label)
-	for _, note := range finding.Related {
-		writeExcerpt(w, v, note.At, '-', note.Text)
+	verdict += fmt.Sprintf(": %s, %s, %s", counted(len(v.Input.Policies), "file"), counted(errors, "error"), counted(warnings, "warning"))
+	if waived := len(v.Findings) - errors - warnings; waived > 0 {
+		verdict += fmt.Sprintf(", %d waived", waived)
 	}
-	if len(finding.Path) > 1 {
-		fmt.Fprintf(w, "   = path: %s\n", finding.Path)
-	}
-	if finding.Help != "" {
-		fmt.Fprintf(w, "   = help: %s\n", finding.Help)
-	}
-	fmt.Fprintln(w)
+	return verdict
 }
 
-// writeExcerpt shows the first line of at, underlined.
-func writeExcerpt(w io.Writer, v Validation, at model.Pos, underline rune, label string) {
-	source := v.Input.Text(at.File)
-	if at.Line == 0 || at.Start > len(source) {
-		fmt.Fprintf(w, "  --> %s\n", at)
+type findingWriter struct {
+	*bufio.Writer
+	painter
+	input  *load.Input
+	gutter int // the width of the current finding's line numbers
+}
+
+func (w *findingWriter) finding(d *diag.Diagnostic) {
+	w.gutter = len(strconv.Itoa(d.At.Line))
+	for _, note := range d.Related {
+		w.gutter = max(w.gutter, len(strconv.Itoa(note.At.Line)))
+	}
+	defer fmt.Fprintln(w)
+	if d.Waiver != nil {
+		fmt.Fprintf(w, "%s: %s\n", w.paint(faint, "waived["+d.Code+"]"), printable(d.Summary))
+		w.margin("", "-->", printable(d.At.String()))
+		w.margin("", " =", printable(fmt.Sprintf("accepted at %s: %s", d.Waiver.At, strings.TrimSpace(d.Waiver.Reason))))
+		return
+	}
+	colour := red
+	if d.Severity == diag.Warning {
+		colour = yellow
+	}
+	fmt.Fprintf(w, "%s: %s\n", w.paint(colour, fmt.Sprintf("%s[%s]", d.Severity, d.Code)), w.paint(bold, d.Summary))
+	w.place("-->", d.At)
+	w.excerpt(d.At, colour, "^", d.Label)
+	file := d.At.File
+	for _, note := range d.Related {
+		if note.At.File != file {
+			w.place(":::", note.At)
+		}
+		file = note.At.File
+		w.excerpt(note.At, blue, "-", note.Text)
+	}
+	if len(d.Path) > 1 {
+		w.margin("", " =", "path: "+printable(d.Path.String()))
+	}
+	if d.Help != "" {
+		w.margin("", " =", "help: "+printable(d.Help))
+	}
+}
+
+func (w *findingWriter) margin(number, mark, text string) {
+	fmt.Fprintln(w, w.paint(blue, fmt.Sprintf("%*s%s", w.gutter+1, number, mark)), text)
+}
+
+func (w *findingWriter) place(arrow string, at model.Pos) {
+	text := at.String()
+	if at.Line > 0 {
+		text += ":" + strconv.Itoa(at.Column)
+	}
+	w.margin("", arrow, printable(text))
+}
+
+// excerpt shows the first line of at, underlined.
+func (w *findingWriter) excerpt(at model.Pos, colour style, underline, label string) {
+	source := w.input.Text(at.File)
+	if at.Line == 0 || at.Start >= len(source) {
 		return
 	}
 	// A generated file may be one long line.
@@ -64,24 +108,9 @@ func writeExcerpt(w io.Writer, v Validation, at model.Pos, underline rune, label
 	before, rest := source[max(0, at.Start-context):at.Start], source[at.Start:min(len(source), at.Start+context)]
 	before = before[bytes.LastIndexByte(before, '\n')+1:]
 	rest, _, _ = bytes.Cut(rest, []byte("\n"))
-	marked := rest[:min(len(rest), max(0, at.End-at.Start))]
+	lead, marked := printable(string(before)), printable(string(rest[:min(len(rest), max(0, at.End-at.Start))]))
 
-	number := strconv.Itoa(at.Line)
-	fmt.Fprintf(w, "  --> %s:%d\n %s | %s%s\n", at, at.Column, number, printable(before), printable(rest))
-	marks := strings.Repeat(" ", width(before)) + strings.Repeat(string(underline), max(1, width(marked)))
-	fmt.Fprintf(w, " %*s | %s\n", len(number), "", strings.TrimRight(marks+" "+label, " "))
+	w.margin(strconv.Itoa(at.Line), " |", lead+printable(string(rest)))
+	marks := strings.Repeat(underline, max(1, cells(marked)))
+	w.margin("", " |", strings.Repeat(" ", cells(lead))+w.paint(colour, strings.TrimSpace(marks+" "+label)))
 }
-
-func printable(text []byte) string {
-	return strings.Map(func(r rune) rune {
-		switch {
-		case r == '\r':
-			return -1
-		case unicode.IsControl(r):
-			return ' '
-		}
-		return r
-	}, string(text))
-}
-
-func width(text []byte) int { return len([]rune(printable(text))) }
