@@ -8,6 +8,7 @@ import (
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	httpv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/upstreams/http/v3"
 	"google.golang.org/protobuf/encoding/protojson"
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/anypb"
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/structpb"
@@ -24,7 +25,16 @@ type Options struct {
 	Service string
 	NodeID  string
 	Admin   model.Address
-	XDS     model.Address // the control plane; not used by Static
+
+	// How to reach the control plane; not used by Static.
+	XDS      model.Address
+	Replicas []model.Address // its other addresses, which are tried in turn
+	TLS      *model.TLS      // nil for plain text
+	SDSDir   string          // where [WriteSecrets] writes, or empty to read TLS's files only at start
+}
+
+func (o Options) controlPlanes() []model.Address {
+	return append([]model.Address{o.XDS}, o.Replicas...)
 }
 
 // Bootstrap returns the config of an Envoy that gets everything else from the control plane.
@@ -81,7 +91,7 @@ func controlPlane(opts Options) *clusterv3.Cluster {
 		ExplicitHttpConfig: &httpv3.HttpProtocolOptions_ExplicitHttpConfig{
 			ProtocolConfig: &httpv3.HttpProtocolOptions_ExplicitHttpConfig_Http2ProtocolOptions{Http2ProtocolOptions: &corev3.Http2ProtocolOptions{
 				// Without pings, a control plane that vanished looks like one with nothing to say.
-				ConnectionKeepalive: &corev3.KeepaliveSettings{Interval: durationpb.New(30 * time.Second), Timeout: durationpb.New(5 * time.Second)},
+				ConnectionKeepalive: &corev3.KeepaliveSettings{Interval: durationpb.New(3 * time.Second), Timeout: durationpb.New(3 * time.Second)},
 			}},
 		},
 	}}
@@ -90,13 +100,16 @@ func controlPlane(opts Options) *clusterv3.Cluster {
 		ConnectTimeout:                durationpb.New(2 * time.Second),
 		TypedExtensionProtocolOptions: map[string]*anypb.Any{string(options.ProtoReflect().Descriptor().FullName()): translate.Pack(options)},
 	}
-	translate.SetHosts(cluster, []model.Address{opts.XDS})
+	translate.SetHosts(cluster, opts.controlPlanes())
+	if opts.TLS != nil {
+		cluster.TransportSocket = transportSocket(opts)
+	}
 	return cluster
 }
 
-// YAML writes a bootstrap as Envoy reads it, with its keys sorted.
-func YAML(bootstrap *bootstrapv3.Bootstrap) ([]byte, error) {
-	text, err := protojson.MarshalOptions{UseProtoNames: true}.Marshal(bootstrap)
+// YAML writes config as Envoy reads it, with its keys sorted.
+func YAML(config proto.Message) ([]byte, error) {
+	text, err := protojson.MarshalOptions{UseProtoNames: true}.Marshal(config)
 	if err != nil {
 		return nil, err
 	}

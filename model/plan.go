@@ -71,6 +71,21 @@ type Caller struct {
 	Envoy   Generation
 }
 
+// Hop returns the hop to a callee's route, both by name, or nil. It finds a hop of one plan in another.
+func (c *Caller) Hop(callee, route string) *Hop {
+	i, found := slices.BinarySearchFunc(c.Links, callee, func(l *Link, name string) int {
+		return strings.Compare(l.Callee.Name, name)
+	})
+	if found {
+		for _, hop := range c.Links[i].Hops {
+			if hop.Route.Name == route {
+				return hop
+			}
+		}
+	}
+	return nil
+}
+
 // Generation is a range of Envoy releases that take the same config.
 type Generation uint8
 

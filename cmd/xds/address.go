@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"strings"
 
 	"github.com/retrymesh/retrymesh/internal/load"
 	"github.com/retrymesh/retrymesh/model"
@@ -28,4 +29,34 @@ func (f *addressFlag) Set(text string) (err error) {
 		err = errors.New("an Envoy listens on an IP address, like 127.0.0.1:9901")
 	}
 	return err
+}
+
+// addressesFlag is a flag that holds one host:port or more. The first that is given replaces the default.
+type addressesFlag struct {
+	all   []model.Address
+	given bool
+}
+
+func (f *addressesFlag) Type() string { return "host:port" }
+
+func (f *addressesFlag) String() string {
+	var texts []string
+	for _, address := range f.all {
+		texts = append(texts, address.String())
+	}
+	return strings.Join(texts, ",")
+}
+
+func (f *addressesFlag) Set(list string) error {
+	if !f.given {
+		f.all, f.given = nil, true
+	}
+	for text := range strings.SplitSeq(list, ",") {
+		address, err := load.ParseAddress(strings.TrimSpace(text))
+		if err != nil {
+			return err
+		}
+		f.all = append(f.all, address)
+	}
+	return nil
 }

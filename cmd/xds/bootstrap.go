@@ -20,12 +20,18 @@ func bootstrapCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 	}
 	var opts envoy.Options
-	xds := addressFlag{Address: model.Address{Host: "127.0.0.1", Port: 18000}}
+	xds := addressesFlag{all: []model.Address{{Host: "127.0.0.1", Port: 18000}}}
 	admin := addressFlag{Address: model.Address{Host: "127.0.0.1", Port: 9901}, toBind: true}
 	cmd.Flags().StringVar(&opts.Service, "service", "", "the `service` that the Envoy runs beside")
-	cmd.Flags().StringVar(&opts.NodeID, "node-id", "", "the proxy's name in logs (default: this host's)")
-	cmd.Flags().Var(&xds, "xds", "the control plane")
+	cmd.Flags().StringVar(&opts.NodeID, "node-id", "", "the proxy's name, by which it is known after a restart (default: this host's)")
+	cmd.Flags().Var(&xds, "xds", "the control plane; repeat it for each replica")
 	cmd.Flags().Var(&admin, "admin", "where Envoy serves its admin pages")
+	var tls model.TLS
+	cmd.Flags().StringVar(&tls.CertFile, "tls-cert", "", "the proxy's certificate `file`, which must name the service")
+	cmd.Flags().StringVar(&tls.KeyFile, "tls-key", "", "the proxy's private key `file`")
+	cmd.Flags().StringVar(&tls.CAFile, "tls-ca", "", "the `file` of authorities that sign the control plane's certificate")
+	cmd.Flags().StringVar(&tls.ServerName, "tls-server-name", "", "the `name` in the control plane's certificate (default: the host in --xds)")
+	cmd.Flags().StringVar(&opts.SDSDir, "sds-dir", "", "write two small files to this `folder`, with which Envoy reloads rotated certificates")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if opts.Service == "" {
 			return errors.New("name the service that the Envoy runs beside, with --service")
@@ -35,7 +41,18 @@ func bootstrapCommand() *cobra.Command {
 				return fmt.Errorf("give a --node-id: %w", err)
 			}
 		}
-		opts.XDS, opts.Admin = xds.Address, admin.Address
+		opts.XDS, opts.Replicas, opts.Admin = xds.all[0], xds.all[1:], admin.Address
+		if tls != (model.TLS{}) || opts.SDSDir != "" {
+			if tls.CertFile == "" || tls.KeyFile == "" || tls.CAFile == "" {
+				return errPartialTLS
+			}
+			opts.TLS = &tls
+		}
+		if opts.SDSDir != "" {
+			if err := envoy.WriteSecrets(opts); err != nil {
+				return fmt.Errorf("--sds-dir: %w", err)
+			}
+		}
 		return writeBootstrap(cmd, envoy.Bootstrap(opts))
 	}
 	return cmd

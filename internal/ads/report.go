@@ -1,6 +1,13 @@
 package ads
 
-import "time"
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/retrymesh/retrymesh/model"
+)
 
 // Proxy is where one connected proxy stands.
 type Proxy struct {
@@ -27,24 +34,92 @@ const (
 	Rejecting State = "rejecting"
 )
 
-// Totals are counts since the server started.
-type Totals struct {
-	Responses  uint64 // sent to proxies
-	Rejections uint64 // responses that a proxy rejected
-	Refusals   uint64 // streams refused for their certificate or their service
-	PushTime   Histogram
+// standing is what a stream last made known of itself.
+type standing struct {
+	history
+	offer         *offer // that it has acted on
+	state         State
+	since         time.Time
+	reason        string
+	routesInDoubt bool // the proxy may have routes that retry where offer does not
 }
 
-// Histogram is the times from a change to a connected proxy's accepting all
-// of it, in the form that prometheus.NewConstHistogram takes.
-type Histogram struct {
-	Count   uint64
-	Sum     float64            // seconds
-	Buckets map[float64]uint64 // cumulative, by upper bound in seconds
+func (st *stream) publish(offer *offer, now time.Time) {
+	before, sub := st.standing.Load(), &st.subs[routes]
+	next := standing{history: st.history, offer: offer, state: Behind, since: before.since}
+	next.routesInDoubt = sub.asked && !sub.blank && sub.verdict != accepted
+	switch {
+	case st.rejected != nil:
+		next.state, next.reason = Rejecting, st.rejected.reason
+	case offer.config == nil || len(offer.missing) > 0:
+		next.reason = "waiting for " + offer.waitsFor()
+	case st.lacks(offer.config) != kinds:
+		next.reason = "waiting for it to accept its " + st.lacks(offer.config).String()
+	default:
+		next.state = InSync
+	}
+	if next.state != before.state {
+		next.since = now
+		if next.state == InSync && before.state == Behind && offer.at.After(st.connectedAt) {
+			st.server.tally.observePush(now.Sub(offer.at))
+		}
+	}
+	st.standing.Store(&next)
+}
+
+func (o *offer) waitsFor() string {
+	if o.config == nil {
+		return "a policy that has its service"
+	}
+	return "the discovery of " + strings.Join(o.missing, ", ")
 }
 
 // Proxies returns the connected proxies, by service and then node id.
-func (s *Server) Proxies() []Proxy { return nil }
+func (s *Server) Proxies() []Proxy {
+	var proxies []Proxy
+	s.mu.Lock()
+	for _, f := range s.feeds {
+		for st := range f.streams {
+			proxies = append(proxies, st.describe())
+		}
+	}
+	s.mu.Unlock()
+	slices.SortFunc(proxies, func(a, b Proxy) int {
+		return cmp.Or(cmp.Compare(a.Service, b.Service), cmp.Compare(a.NodeID, b.NodeID), cmp.Compare(a.Address, b.Address))
+	})
+	return proxies
+}
 
-// Totals returns the server's counts.
-func (s *Server) Totals() Totals { return Totals{} }
+func (st *stream) describe() Proxy {
+	standing, offer := st.standing.Load(), st.feed.offer.Load()
+	p := Proxy{
+		Service: st.service, NodeID: st.nodeID, Address: st.address,
+		Envoy: st.release, NativeOnly: st.envoy == model.TooOld, ConnectedAt: st.connectedAt,
+		State: standing.state, Since: standing.since, Reason: standing.reason,
+		Wanted: offer.config.version(), Accepted: standing.accepted.version(),
+	}
+	if p.State == InSync && standing.offer != offer {
+		p.State, p.Since, p.Reason = Behind, offer.at, "waiting for it to read"
+	}
+	return p
+}
+
+// Lagging returns the node ids of a service's connected proxies that
+// may still start calls with retries which the last plan took away.
+func (s *Server) Lagging(service string) (nodeIDs []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, envoy := range generations {
+		f := s.feeds[audience{service, envoy}]
+		if f == nil {
+			continue
+		}
+		for st := range f.streams {
+			if standing := st.standing.Load(); standing.routesInDoubt || standing.offer != f.offer.Load() {
+				nodeIDs = append(nodeIDs, st.nodeID)
+			}
+		}
+	}
+	slices.Sort(nodeIDs)
+	return nodeIDs
+}

@@ -1,91 +1,154 @@
 // Package ads serves a plan to Envoys over the aggregated discovery service.
 //
 // It has its own stream loop on go-control-plane's protos. That library's cache
-// resends a rejected version for ever, and leaves a changed cluster warming.
+// resends a rejected version for ever, leaves a changed cluster warming, and
+// does not make before it breaks.
+//
+// A feed translates a service's plan once for all its proxies. A stream chooses
+// between that and what its proxy last accepted, and a rollout takes the proxy there.
 package ads
 
 import (
 	"log/slog"
+	"maps"
+	"runtime"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
+	"weak"
 
 	discoveryv3 "github.com/envoyproxy/go-control-plane/envoy/service/discovery/v3"
+	"golang.org/x/sync/errgroup"
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/keepalive"
-	"google.golang.org/grpc/status"
 
-	"github.com/retrymesh/retrymesh/internal/overlay"
+	"github.com/retrymesh/retrymesh/internal/access"
 	"github.com/retrymesh/retrymesh/model"
-	"github.com/retrymesh/retrymesh/translate"
+)
+
+const (
+	maxMessageBytes      = 4 << 20
+	streamsPerConnection = 16 // an Envoy needs two
 )
 
 // Server serves the latest plan that it was given. Until it has one, proxies wait.
 type Server struct {
 	discoveryv3.UnimplementedAggregatedDiscoveryServiceServer
-	log *slog.Logger
+	log        *slog.Logger
+	refusals   access.Refusals
+	plan       atomic.Pointer[model.Plan]
+	pool       pool
+	discovered discovered
+	tally      tally
 
-	mu      sync.Mutex
-	current *edition
-}
-
-// edition is one plan, with the snapshots that proxies have needed of it so far.
-type edition struct {
-	plan      *model.Plan
-	snapshots sync.Map      // from audience to func() *snapshot
-	outdated  chan struct{} // closed when there is a newer one
-	refused   sync.Map      // unknown services that have been logged
-}
-
-type audience struct {
-	service string
-	envoy   model.Generation
+	mu       sync.Mutex // never held while translating or sending
+	feeds    map[audience]*feed
+	departed departures
 }
 
 // NewServer returns a server with no plan.
 func NewServer(log *slog.Logger) *Server {
-	return &Server{log: log, current: &edition{outdated: make(chan struct{})}}
+	s := &Server{log: log, feeds: map[audience]*feed{}, departed: departures{}}
+	s.refusals.Log = log
+	s.pool.shared = map[poolKey]weak.Pointer[resource]{}
+	s.discovered.pool = &s.pool
+	return s
 }
 
-// GRPC returns a gRPC server for s, ready to be given a listener.
-func (s *Server) GRPC() *grpc.Server {
-	// gRPC's default policy hangs up on an Envoy that pings.
-	server := grpc.NewServer(grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second, PermitWithoutStream: true}))
+// GRPC returns a gRPC server for s, ready to be given other services and a listener.
+func (s *Server) GRPC(options ...grpc.ServerOption) *grpc.Server {
+	server := grpc.NewServer(append([]grpc.ServerOption{
+		grpc.MaxRecvMsgSize(maxMessageBytes),
+		grpc.MaxConcurrentStreams(streamsPerConnection),
+		grpc.MaxHeaderListSize(16 << 10),
+		grpc.ReadBufferSize(4 << 10), // requests are small, and there is a buffer for each proxy
+		grpc.ConnectionTimeout(10 * time.Second),
+		grpc.KeepaliveParams(keepalive.ServerParameters{Time: 30 * time.Second, Timeout: 10 * time.Second, MaxConnectionIdle: time.Minute}),
+		// gRPC's default policy hangs up on an Envoy that pings.
+		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: time.Second, PermitWithoutStream: true}),
+		grpc.WaitForHandlers(true),
+	}, options...)...)
 	discoveryv3.RegisterAggregatedDiscoveryServiceServer(server, s)
 	return server
 }
 
-// SetPlan starts serving plan. It does not wait for any proxy.
+// SetPlan starts serving plan. It translates what connected proxies need, but waits for none of them.
 func (s *Server) SetPlan(plan *model.Plan) {
+	now := time.Now()
+	s.discovered.setMesh(plan.Mesh)
+	s.plan.Store(plan)
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for _, f := range s.allFeeds() {
+		group.Go(func() error {
+			s.refresh(f, now)
+			return nil
+		})
+	}
+	_ = group.Wait() // none fails
+
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	close(s.current.outdated)
-	s.current = &edition{plan: plan, outdated: make(chan struct{})}
+	s.departed.expire(now)
 }
 
-func (s *Server) edition() *edition {
+// SetLookup says where discovered hosts come from. Call it before SetPlan.
+func (s *Server) SetLookup(lookup Lookup) { s.discovered.lookup = lookup }
+
+// HostsChanged sends a service's discovered hosts to its callers, if they differ from what those have.
+func (s *Server) HostsChanged(service string) {
+	now := time.Now()
+	s.discovered.forget(service)
+	for _, f := range s.allFeeds() {
+		if f.calls(service) {
+			s.refresh(f, now)
+		}
+	}
+}
+
+// OfferAgain gives each proxy one more try at a config that it rejected, for when the cause was on its own machine.
+func (s *Server) OfferAgain() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.current
+	s.departed.pardon()
+	for _, f := range s.feeds {
+		for st := range f.streams {
+			if st.standing.Load().rejected != nil {
+				st.pardoned.Store(true)
+				st.wake()
+			}
+		}
+	}
 }
 
-// snapshot returns what one kind of proxy is to have, or nil if there is no plan yet.
-func (e *edition) snapshot(who audience) (*snapshot, error) {
-	if e.plan == nil {
-		return nil, nil
-	}
-	caller := e.plan.Caller(who.service)
-	switch {
-	case caller == nil:
-		return nil, status.Errorf(codes.NotFound, "the policy has no service %q; node.cluster must name one", who.service)
-	case caller.Service.Proxy == nil:
-		return nil, status.Errorf(codes.NotFound, "the policy says that service %q has proxied = false", who.service)
-	}
-	build, _ := e.snapshots.LoadOrStore(who, sync.OnceValue(func() *snapshot {
-		return newSnapshot(translate.Proxy(overlay.ForEnvoy(caller, who.envoy)))
-	}))
-	return build.(func() *snapshot)(), nil
+func (s *Server) allFeeds() []*feed {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Collect(maps.Values(s.feeds))
 }
 
-// Ready reports whether the server has a plan.
-func (s *Server) Ready() bool { return s.edition().plan != nil }
+// join adds a stream to its feed, and tells it what the server remembers of its proxy.
+func (s *Server) join(st *stream) {
+	s.mu.Lock()
+	st.feed = s.feeds[st.audience]
+	if st.feed == nil {
+		st.feed = &feed{audience: st.audience, streams: map[*stream]bool{}}
+		st.feed.offer.Store(&offer{})
+		s.feeds[st.audience] = st.feed
+	}
+	st.history = s.recall(st)
+	st.standing.Store(&standing{history: st.history, state: Behind, since: st.connectedAt})
+	st.feed.streams[st] = true
+	s.mu.Unlock()
+	s.refresh(st.feed, time.Time{})
+}
+
+func (s *Server) leave(st *stream) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if delete(st.feed.streams, st); len(st.feed.streams) == 0 {
+		delete(s.feeds, st.audience)
+	}
+	s.departed.add(st.audience, st.nodeID, st.history)
+}

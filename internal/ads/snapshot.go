@@ -4,69 +4,71 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"slices"
+	"strings"
 
-	"github.com/envoyproxy/go-control-plane/pkg/resource/v3"
-	"google.golang.org/protobuf/proto"
-	"google.golang.org/protobuf/types/known/anypb"
-
+	"github.com/retrymesh/retrymesh/internal/overlay"
+	"github.com/retrymesh/retrymesh/model"
 	"github.com/retrymesh/retrymesh/translate"
 )
 
-// kind is a type of resource. Updates go out in this order, so that nothing is named before it exists.
-type kind int
-
-const (
-	clusters kind = iota
-	endpoints
-	listeners
-	routes
-	kinds
-)
-
-var typeURLs = [kinds]string{resource.ClusterType, resource.EndpointType, resource.ListenerType, resource.RouteType}
-
-// wildcard reports whether a proxy takes every resource of this kind, rather than asking by name.
-func (k kind) wildcard() bool { return k == clusters || k == listeners }
-
-// snapshot is one proxy's config, marshalled once for all the streams that share it.
-type snapshot [kinds][]packed
-
-type packed struct {
-	name string
-	body *anypb.Any
-	hash [sha256.Size]byte
+// snapshot is one service's whole config, shared by its streams and never changed.
+type snapshot struct {
+	caller    *model.Caller // detached from its plan
+	resources [kinds]resources
+	versions  [kinds]string
+	standIn   bool // it is an old config, served because the current one cannot be
 }
 
-func newSnapshot(config *translate.Config) *snapshot {
-	var s snapshot
-	add := func(k kind, name string, message proto.Message) {
-		body := translate.Pack(message)
-		s[k] = append(s[k], packed{name, body, sha256.Sum256(body.Value)})
-	}
+func (p *pool) translate(caller *model.Caller) *snapshot {
+	config, s := translate.Proxy(caller), &snapshot{caller: caller}
 	for _, r := range config.Clusters {
-		add(clusters, r.Name, r)
+		s.resources[clusters] = append(s.resources[clusters], p.pack(r.Name, r))
 	}
 	for _, r := range config.Endpoints {
-		add(endpoints, r.ClusterName, r)
+		s.resources[endpoints] = append(s.resources[endpoints], p.pack(r.ClusterName, r))
 	}
 	for _, r := range config.Listeners {
-		add(listeners, r.Name, r)
+		s.resources[listeners] = append(s.resources[listeners], p.pack(r.Name, r))
 	}
 	for _, r := range config.Routes {
-		add(routes, r.Name, r)
+		s.resources[routes] = append(s.resources[routes], p.pack(r.Name, r))
 	}
-	return &s
+	for k := range kinds {
+		s.versions[k] = s.resources[k].sorted().version()
+	}
+	return s
 }
 
-// pick returns the resources of a kind that a proxy has asked for, given their
-// sorted names. Their version is a hash of them, so replicas agree on it.
-func (s *snapshot) pick(k kind, names []string) (bodies []*anypb.Any, version string) {
-	hash := sha256.New()
-	for _, r := range s[k] {
-		if _, asked := slices.BinarySearch(names, r.name); asked || k.wildcard() {
-			bodies = append(bodies, r.body)
-			hash.Write(r.hash[:])
-		}
+// version names the whole config. It is empty for no config.
+func (s *snapshot) version() string {
+	if s == nil {
+		return ""
 	}
-	return bodies, hex.EncodeToString(hash.Sum(nil)[:8])
+	hash := sha256.Sum256([]byte(strings.Join(s.versions[:], "")))
+	return hex.EncodeToString(hash[:8])
+}
+
+func (s *snapshot) with(k kind, rs resources) *snapshot {
+	if slices.Equal(rs, s.resources[k]) {
+		return s
+	}
+	changed := *s
+	changed.resources[k], changed.versions[k] = rs, rs.version()
+	return &changed
+}
+
+// standIn returns old without the retries that current, which may be nil, no longer
+// allows. So suspension and handover reach even a proxy that cannot move on.
+func (p *pool) standIn(old, current *snapshot) *snapshot {
+	var allowed *model.Caller
+	if current != nil {
+		allowed = current.caller
+	}
+	s := *old
+	if caller := overlay.Outdated(old.caller, allowed); caller != old.caller {
+		s = *old.with(routes, p.translate(caller).resources[routes])
+		s.caller = caller
+	}
+	s.standIn = true
+	return &s
 }

@@ -1,151 +1,122 @@
 package ads
 
 import (
-	"errors"
-	"io"
 	"log/slog"
 	"slices"
-	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
 
 	discoveryv3 "github.com/envoyproxy/go-control-plane/envoy/service/discovery/v3"
+	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
-
-	"github.com/retrymesh/retrymesh/model"
 )
 
-type grpcStream = discoveryv3.AggregatedDiscoveryService_StreamAggregatedResourcesServer
+// discoveryPatience is how long a proxy is kept waiting for discovery before it is sent to try another replica.
+const discoveryPatience = 10 * time.Second
 
-// stream is one proxy's connection.
+// stream decides what one connected proxy should have.
 type stream struct {
-	grpcStream
-	log           *slog.Logger
-	subscriptions [kinds]*subscription // nil until the proxy asks for that kind
-	sent          int
+	server *Server
+	audience
+	nodeID, address, release string
+	connectedAt              time.Time
+	feed                     *feed
+
+	woken    chan struct{}
+	pardoned atomic.Bool
+	standing atomic.Pointer[standing]
+
+	// The rest belongs to the stream's own goroutine.
+	history
+	rollout
+	fallback    *snapshot // accepted, as it may be served under fallbackFor
+	fallbackFor *offer
 }
 
-// subscription is where a proxy stands with one kind of resource.
-type subscription struct {
-	names          []string
-	version, nonce string // of the last response
-	answered       bool   // the proxy has accepted or rejected it
-	owed           bool   // the proxy waits for a response, even an unchanged one
+func (st *stream) log() *slog.Logger {
+	return st.server.log.With("service", st.service, "node", st.nodeID)
 }
 
-// StreamAggregatedResources serves one proxy until it leaves.
-func (s *Server) StreamAggregatedResources(connection grpcStream) error {
-	first, err := connection.Recv()
-	if err != nil {
-		return err
-	}
-	node := first.GetNode()
-	who := audience{node.GetCluster(), generation(node)}
-	st := &stream{grpcStream: connection, log: s.log.With("service", who.service, "node", node.GetId())}
-	if _, err := s.snapshotFor(s.edition(), who, st.log); err != nil {
-		return err
-	}
-	st.log.Info("proxy connected", "envoy", release(node))
-	defer st.log.Info("proxy disconnected")
-	if who.envoy == model.TooOld {
-		st.log.Warn("this Envoy is older than 1.38, so it gets native settings only", "lacks", tooOldLacks)
-	}
-	st.note(first)
-
-	requests, ended := receive(connection)
-	for {
-		current := s.edition()
-		config, err := s.snapshotFor(current, who, st.log)
-		if err == nil && config != nil {
-			err = st.push(config)
-		}
-		if err != nil {
-			return err
-		}
-		select {
-		case request := <-requests:
-			st.note(request)
-		case <-current.outdated:
-		case err := <-ended:
-			return err
-		}
+func (st *stream) wake() {
+	select {
+	case st.woken <- struct{}{}:
+	default:
 	}
 }
 
-// snapshotFor logs a refusal once for each plan, since the proxy keeps coming back.
-func (s *Server) snapshotFor(e *edition, who audience, log *slog.Logger) (*snapshot, error) {
-	config, err := e.snapshot(who)
-	if err != nil {
-		if _, logged := e.refused.LoadOrStore(who.service, true); !logged {
-			log.Warn("proxy refused", "reason", status.Convert(err).Message())
-		}
-	}
-	return config, err
-}
-
-func receive(connection grpcStream) (<-chan *discoveryv3.DiscoveryRequest, <-chan error) {
-	requests, ended := make(chan *discoveryv3.DiscoveryRequest), make(chan error, 1)
-	go func() {
-		for {
-			request, err := connection.Recv()
-			if err != nil {
-				if errors.Is(err, io.EOF) {
-					err = nil
-				}
-				ended <- err
-				return
-			}
-			select {
-			case requests <- request:
-			case <-connection.Context().Done(): // so the next Recv fails
-			}
-		}
-	}()
-	return requests, ended
-}
-
-// note records what a request asks for, and what it says of the last response.
+// note takes in a request, and any verdict in it.
 func (st *stream) note(request *discoveryv3.DiscoveryRequest) {
 	k := kind(slices.Index(typeURLs[:], request.TypeUrl))
-	if k < 0 {
+	if k < 0 || !st.subs[k].note(request) {
 		return
 	}
-	if st.subscriptions[k] == nil {
-		st.subscriptions[k] = &subscription{owed: true}
+	sub := &st.subs[k]
+	if sub.verdict == accepted {
+		if k == listeners {
+			st.listenersAccepted(time.Now())
+		}
+		if st.rejected != nil && st.rejected.kind == k && st.rejected.covers(sub.from) && sub.holds(sub.from.resources[k]) {
+			st.rejected = nil // whatever was in its way has gone
+		}
+		return
 	}
-	sub, names := st.subscriptions[k], slices.Sorted(slices.Values(request.ResourceNames))
-	sub.owed = sub.owed || !slices.Equal(names, sub.names)
-	sub.names = names
-	switch {
-	case sub.nonce == "" || request.ResponseNonce != sub.nonce:
-	case request.ErrorDetail != nil:
-		sub.answered = true
-		st.log.Error("proxy rejected its config", "type", request.TypeUrl, "version", sub.version, "reason", request.ErrorDetail.GetMessage())
-	case sub.answered && k == endpoints:
-		// A changed cluster asks for its endpoints with what looks like a repeated ACK, and warms until it has them.
-		sub.owed = true
-	default:
-		sub.answered = true
+	reason := clip(strings.TrimSpace(request.ErrorDetail.GetMessage()), longestReason)
+	st.server.tally.rejections.Add(1)
+	st.log().Error("proxy rejected its config", "kind", k.String(), "version", sub.from.version(), "reason", reason)
+	if st.rejected == nil || !sub.from.standIn {
+		st.rejected = &rejection{k, sub.from.versions[k], reason}
 	}
 }
 
-// push sends whatever the proxy lacks. A version that it rejected counts as sent.
-func (st *stream) push(config *snapshot) error {
-	for k := range kinds {
-		sub := st.subscriptions[k]
-		if sub == nil {
-			continue
-		}
-		bodies, version := config.pick(k, sub.names)
-		if version == sub.version && !sub.owed {
-			continue
-		}
-		st.sent++
-		*sub = subscription{names: sub.names, version: version, nonce: strconv.Itoa(st.sent)}
-		if err := st.Send(&discoveryv3.DiscoveryResponse{TypeUrl: typeURLs[k], VersionInfo: version, Nonce: sub.nonce, Resources: bodies}); err != nil {
-			return err
-		}
-		if hosts := st.subscriptions[endpoints]; k == clusters && hosts != nil {
-			hosts.owed = true
+// step returns what to send now and when to call again, or else why the stream must end.
+func (st *stream) step(now time.Time) (responses []*discoveryv3.DiscoveryResponse, again time.Time, err error) {
+	offer := st.feed.offer.Load()
+	if st.pardoned.Swap(false) {
+		st.rejected = nil
+		for k := range kinds {
+			st.subs[k].owed = st.subs[k].owed || st.subs[k].verdict == rejected
 		}
 	}
-	return nil
+	if !st.rejected.covers(offer.config) {
+		st.rejected = nil
+	}
+
+	goal := st.goal(offer)
+	if goal != nil {
+		responses, again = st.advance(goal, now)
+		if goal == offer.config && st.lacks(goal) == kinds {
+			st.accepted = goal
+		}
+	}
+	st.publish(offer, now) // before anything is sent, so that Lagging never misses what is on its way
+
+	switch {
+	case offer.refusal != nil && (goal == nil || st.subs[routes].verdict != awaited):
+		return nil, again, offer.refusal // it keeps running on what it has, which now has no retries
+	case goal == nil && len(offer.missing) > 0:
+		if again = st.connectedAt.Add(discoveryPatience); !now.Before(again) {
+			return nil, again, status.Error(codes.Unavailable, "waiting for "+offer.waitsFor())
+		}
+	}
+	return responses, again, nil
+}
+
+// goal is the config on offer if the proxy can have it, or else the last that it accepted. It is nil if there is neither.
+func (st *stream) goal(offer *offer) *snapshot {
+	whole := offer.config != nil && len(offer.missing) == 0
+	switch {
+	case whole && (st.rejected == nil || st.accepted == nil):
+		st.fallback, st.fallbackFor = nil, nil
+		return offer.config
+	case st.fallbackFor == offer:
+		return st.fallback
+	case st.accepted != nil:
+		st.accepted, _ = st.server.discovered.fill(st.accepted)
+		st.fallback = st.pool.standIn(st.accepted, offer.config)
+	case st.routed != nil:
+		st.fallback = st.pool.standIn(st.routed, offer.config)
+	}
+	st.fallbackFor = offer
+	return st.fallback
 }

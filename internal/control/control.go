@@ -1,96 +1,178 @@
-// Package control keeps the last good plan, and replaces it when the policy files change.
+// Package control keeps the last good plan, and serves it as suspension and handover allow. It only coordinates.
 package control
 
 import (
 	"context"
 	"log/slog"
-	"reflect"
+	"os"
+	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/fsnotify/fsnotify"
-
-	"github.com/retrymesh/retrymesh/internal/compile"
-	"github.com/retrymesh/retrymesh/internal/diag"
+	"github.com/retrymesh/retrymesh/internal/ads"
+	"github.com/retrymesh/retrymesh/internal/discovery"
+	"github.com/retrymesh/retrymesh/internal/handover"
 	"github.com/retrymesh/retrymesh/internal/load"
-	"github.com/retrymesh/retrymesh/model"
+	"github.com/retrymesh/retrymesh/internal/overlay"
 )
 
-// quietPeriod lets an editor or a checkout finish writing.
-const quietPeriod = 50 * time.Millisecond
+const (
+	// discoveryGrace is how long a source that has not loaded keeps a new server from being ready.
+	// After that it holds up only the proxies that need it.
+	discoveryGrace = 10 * time.Second
+	// reminderInterval is how often the log repeats that the last good copy is being served.
+	reminderInterval = time.Minute
+)
 
-// Loop reloads a policy.
-type Loop struct {
-	Policy  load.Options
-	Publish func(*model.Plan)
-	Log     *slog.Logger
-
-	last  *load.Input
-	state atomic.Pointer[State]
+// Options are the control plane's inputs. All but Policy may be empty.
+type Options struct {
+	Policy      load.Options
+	SuspendFile string
+	LastGood    string // a folder
+	Kubeconfig  string
 }
 
-// Run publishes first, which must be valid, and then each valid edit until ctx ends.
-func (l *Loop) Run(ctx context.Context, first *compile.Result) error {
-	watcher, err := fsnotify.NewWatcher()
-	if err != nil {
-		return err
-	}
-	defer watcher.Close()
-	l.adopt(first)
+// Loop feeds an ADS server.
+type Loop struct {
+	log       *slog.Logger
+	server    *ads.Server
+	discovery *discovery.Manager
+	policy    *policy
+	shown     atomic.Pointer[State]
 
-	quiet := time.NewTimer(0) // the files may have changed since first was read
-	defer quiet.Stop()
+	// The rest belongs to Run.
+	first    outcome
+	state    State
+	suspend  suspendFile
+	handover handover.Tracker
+}
+
+// New loads the policy, or else its last good copy. If the policy has errors and there is no copy, the error is a [*Invalid].
+func New(opts Options, server *ads.Server, log *slog.Logger) (l *Loop, err error) {
+	l = &Loop{
+		log: log, server: server, suspend: suspendFile{path: opts.SuspendFile},
+		discovery: discovery.New(log, opts.Kubeconfig, server.HostsChanged),
+		handover:  handover.Tracker{Lagging: server.Lagging, Log: log},
+		policy:    &policy{options: opts.Policy, copy: lastGood(opts.LastGood), log: log},
+	}
+	server.SetLookup(l.discovery.Endpoints)
+	if err := l.suspend.poll(); err != nil {
+		return nil, err
+	}
+	if l.first, err = l.policy.start(); err != nil {
+		return nil, err
+	}
+	return l, nil
+}
+
+// Discovery describes every source of endpoints.
+func (l *Loop) Discovery() []discovery.State { return l.discovery.States() }
+
+// Run serves the policy, and follows its files, until ctx ends. A hangup has it
+// read them at once, changed or not, and lets proxies try again what they rejected.
+func (l *Loop) Run(ctx context.Context, hangups <-chan os.Signal) {
+	defer l.discovery.Close()
+	// Files are compiled on the side, so that a slow policy does not delay a suspension.
+	var following sync.WaitGroup
+	defer following.Wait()
+	outcomes := make(chan outcome)
+	following.Go(func() { l.policy.follow(ctx, hangups, outcomes) })
+
+	started := time.Now()
+	l.adopt(l.first)
+	l.first = outcome{}
+	poll, reminder, wait := time.NewTicker(suspendInterval), time.NewTicker(reminderInterval), time.NewTimer(0)
 	for {
+		l.state.Ready = l.state.Ready || l.discovered() || time.Since(started) >= discoveryGrace
+		l.shown.Store(new(l.state))
 		select {
 		case <-ctx.Done():
-			return nil
-		case <-watcher.Events:
-			quiet.Reset(quietPeriod)
-		case err := <-watcher.Errors:
-			l.Log.Warn("file events were lost", "error", err)
-			quiet.Reset(quietPeriod)
-		case <-quiet.C:
-			l.watch(watcher)
-			if l.reload() {
-				quiet.Reset(quietPeriod) // to watch any new folder, and catch what was written there meanwhile
+			return
+		case next := <-outcomes:
+			l.adopt(next)
+			wait.Reset(0)
+		case <-wait.C:
+			l.advanceHandovers(wait)
+		case <-poll.C:
+			if l.pollSuspension() {
+				l.publish()
 			}
+		case <-reminder.C:
+			l.remind()
 		}
 	}
 }
 
-func (l *Loop) watch(watcher *fsnotify.Watcher) {
-	for _, folder := range l.last.Folders {
-		if err := watcher.Add(folder); err != nil {
-			l.Log.Warn("cannot watch a folder", "folder", folder, "error", err)
-		}
+func (l *Loop) adopt(next outcome) {
+	now := time.Now()
+	if l.state.Failure = next.failure; next.failure != nil {
+		l.state.FailedReloads++
+		next.failure.log(l.log)
+	}
+	if next.good != nil {
+		plan := next.good.Plan
+		l.state.Plan, l.state.Version, l.state.LoadedAt = plan, version(next.good.Input), now
+		l.state.OnLastGood = next.failure != nil
+		l.state.Reloads++
+		l.discovery.Watch(plan.Mesh)
+		l.handover.SetPlan(plan, now)
+		l.pollSuspension()
+		l.publish()
+		logWarnings(l.log, next.good.Findings)
+		l.log.Info("policy loaded", "version", l.state.Version, "files", len(next.good.Input.Policies), "services", len(plan.Callers))
+	}
+	if next.forced {
+		l.server.OfferAgain()
+	}
+	l.remind()
+}
+
+func (l *Loop) advanceHandovers(wait *time.Timer) {
+	started, again := l.handover.Advance(time.Now())
+	if started {
+		l.publish()
+	}
+	if l.state.Handovers = l.handover.Pending(); !again.IsZero() {
+		wait.Reset(time.Until(again))
 	}
 }
 
-func (l *Loop) reload() (changed bool) {
-	in, err := load.Read(l.Policy)
-	if err != nil {
-		l.Log.Error("cannot read the policy; the last good one stays", "error", err)
+// pollSuspension reports whether the suspended services have changed.
+func (l *Loop) pollSuspension() bool {
+	err := l.suspend.poll()
+	if err == nil {
+		err = l.suspend.check(l.state.Plan.Mesh)
+	}
+	if err == nil {
+		l.state.SuspendError = ""
+	} else if err.Error() != l.state.SuspendError {
+		l.state.SuspendError = err.Error()
+		l.log.Error("the suspend file has a fault", "error", err)
+	}
+	services := l.suspend.services()
+	if slices.Equal(services, l.state.Suspended) {
 		return false
 	}
-	if reflect.DeepEqual(in, l.last) {
-		return false
+	if l.state.Suspended = services; len(services) == 0 {
+		l.log.Info("retries are no longer suspended")
+	} else {
+		l.log.Warn("retries are suspended", "to", services)
 	}
-	l.adopt(compile.Input(in))
 	return true
 }
 
-func (l *Loop) adopt(result *compile.Result) {
-	l.last = result.Input
-	if result.Plan == nil {
-		for _, finding := range result.Findings.Unwaived(diag.Error) {
-			l.Log.Error("the policy is invalid; the last good one stays", "at", finding.At.String(), "code", finding.Code, "error", finding.Summary)
-		}
-		return
+func (l *Loop) publish() {
+	l.server.SetPlan(overlay.Suspended(overlay.MidHandover(l.state.Plan, l.handover.Waiting()), l.state.Suspended))
+	l.state.Handovers = l.handover.Pending()
+}
+
+func (l *Loop) discovered() bool {
+	return !slices.ContainsFunc(l.discovery.States(), func(s discovery.State) bool { return !s.Loaded })
+}
+
+func (l *Loop) remind() {
+	if l.state.OnLastGood {
+		l.log.Error("serving the last good copy, because the policy files are broken", "copy", l.policy.copy.path(), "version", l.state.Version)
 	}
-	for _, finding := range result.Findings.Unwaived(diag.Warning) {
-		l.Log.Warn(finding.Summary, "at", finding.At.String(), "code", finding.Code)
-	}
-	l.Publish(result.Plan)
-	l.state.Store(&State{Plan: result.Plan, LoadedAt: time.Now(), Ready: true, Reloads: l.State().Reloads + 1})
-	l.Log.Info("policy loaded", "files", len(result.Input.Policies), "services", len(result.Plan.Callers))
 }

@@ -1,0 +1,58 @@
+package ads
+
+import (
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// Totals are counts since the server started.
+type Totals struct {
+	Responses  uint64 // sent to proxies
+	Rejections uint64 // responses that a proxy rejected
+	Refusals   uint64 // streams refused for their certificate, their service or its discovery
+	PushTime   Histogram
+}
+
+// Histogram is the times from a change to a connected proxy's accepting all
+// of it, in the form that prometheus.NewConstHistogram takes.
+type Histogram struct {
+	Count   uint64
+	Sum     float64            // seconds
+	Buckets map[float64]uint64 // cumulative, by upper bound in seconds
+}
+
+var pushBounds = [...]float64{.005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10, 30}
+
+type tally struct {
+	responses, rejections, refusals atomic.Uint64
+
+	mu         sync.Mutex
+	pushes     uint64
+	pushTime   time.Duration
+	pushWithin [len(pushBounds)]uint64
+}
+
+func (t *tally) observePush(took time.Duration) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.pushes++
+	t.pushTime += took
+	for i, bound := range pushBounds {
+		if took.Seconds() <= bound {
+			t.pushWithin[i]++
+		}
+	}
+}
+
+// Totals returns the server's counts.
+func (s *Server) Totals() Totals {
+	t := &s.tally
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	pushes := Histogram{Count: t.pushes, Sum: t.pushTime.Seconds(), Buckets: map[float64]uint64{}}
+	for i, bound := range pushBounds {
+		pushes.Buckets[bound] = t.pushWithin[i]
+	}
+	return Totals{t.responses.Load(), t.rejections.Load(), t.refusals.Load(), pushes}
+}

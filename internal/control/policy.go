@@ -1,0 +1,185 @@
+package control
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/retrymesh/retrymesh/internal/compile"
+	"github.com/retrymesh/retrymesh/internal/load"
+)
+
+const (
+	// gather is the time from a file event to a reading, so that one reading covers a burst.
+	gather = 10 * time.Millisecond
+	// quietPeriod is how long the files must stay the same to be taken as whole.
+	quietPeriod = 80 * time.Millisecond
+	// wary takes its place when they look half-written, which a valid policy can.
+	wary = 700 * time.Millisecond
+	// rereadInterval catches what sends no event, like a write to a network mount.
+	rereadInterval = 5 * time.Second
+)
+
+// policy follows the policy files.
+type policy struct {
+	options load.Options
+	copy    lastGood
+	log     *slog.Logger
+
+	judged reading     // the last that was taken or refused
+	served *load.Input // the last that was taken
+}
+
+// outcome is what came of a reading. It has both a failure and a good policy if that is the last good copy.
+type outcome struct {
+	good    *compile.Result
+	failure *Failure
+	forced  bool
+}
+
+// reading is the files at one time, or why they could not be read.
+type reading struct {
+	in  *load.Input
+	err error
+	at  time.Time
+}
+
+// Invalid is the error of a policy that does not validate.
+type Invalid struct{ *compile.Result }
+
+func (*Invalid) Error() string { return "the policy is invalid" }
+
+// start is the first load, which may fall back on the last good copy.
+func (p *policy) start() (outcome, error) {
+	if err := p.copy.prepare(); err != nil {
+		return outcome{}, err
+	}
+	first := p.read()
+	result, err := p.judge(first)
+	if err == nil {
+		return outcome{good: result}, p.copy.save(first.in)
+	}
+	if first.err != nil && !errors.Is(first.err, fs.ErrNotExist) && !errors.Is(first.err, fs.ErrPermission) {
+		return outcome{}, err // the flags are wrong, not the files
+	}
+	saved, copyErr := p.copy.compile()
+	if copyErr != nil {
+		p.log.Error("the last good copy cannot stand in", "error", copyErr)
+	}
+	if saved == nil {
+		return outcome{}, err
+	}
+	p.served = saved.Input
+	return outcome{good: saved, failure: newFailure(err)}, nil
+}
+
+// follow sends the outcome of each change to the files, once they have settled, until ctx ends.
+func (p *policy) follow(ctx context.Context, hangups <-chan os.Signal, outcomes chan<- outcome) {
+	watcher := newWatcher(p.options, p.log)
+	defer watcher.close()
+	var unsettled reading
+	for pause := time.Duration(0); ; {
+		forced := wait(ctx, watcher, hangups, pause)
+		if ctx.Err() != nil {
+			return
+		}
+		latest := p.read()
+		if pause = rereadInterval; watcher.cover(latest.in) {
+			pause = gather // a new folder may have been written to before it was watched
+		}
+		if !forced {
+			if latest.same(p.judged) {
+				unsettled = reading{}
+				continue
+			}
+			if !latest.same(unsettled) {
+				unsettled = latest
+			}
+			if left := p.settleTime(latest) - latest.at.Sub(unsettled.at); left > 0 {
+				pause = left
+				continue
+			}
+		}
+		unsettled = reading{}
+		p.deliver(ctx, latest, forced, outcomes)
+	}
+}
+
+// wait returns after pause, or sooner if a file may have changed or a reload is forced.
+func wait(ctx context.Context, watcher *watcher, hangups <-chan os.Signal, pause time.Duration) (forced bool) {
+	for deadline := time.Now().Add(pause); ; {
+		select {
+		case <-ctx.Done():
+			return false
+		case <-hangups:
+			return true
+		case <-time.After(time.Until(deadline)):
+			return false
+		case <-watcher.changed:
+			if soon := time.Now().Add(gather); soon.Before(deadline) {
+				deadline = soon
+			}
+		}
+	}
+}
+
+func (p *policy) deliver(ctx context.Context, r reading, forced bool, outcomes chan<- outcome) {
+	result, err := p.judge(r)
+	select {
+	case outcomes <- outcome{result, newFailure(err), forced}:
+	case <-ctx.Done():
+		return
+	}
+	if err == nil {
+		if err := p.copy.save(r.in); err != nil {
+			p.log.Error("cannot save the last good copy; an older one stays", "error", err)
+		}
+	}
+}
+
+func (p *policy) read() reading {
+	in, err := load.Read(p.options)
+	return reading{in, err, time.Now()}
+}
+
+func (p *policy) judge(r reading) (*compile.Result, error) {
+	if p.judged = r; r.err != nil {
+		return nil, r.err
+	}
+	result := compile.Input(r.in)
+	if result.Plan == nil {
+		return nil, &Invalid{result}
+	}
+	p.served = r.in
+	return result, nil
+}
+
+// settleTime is longer when a file that is being served has gone, or is only the start of what it was.
+func (p *policy) settleTime(r reading) time.Duration {
+	if r.in == nil {
+		return wary
+	}
+	for _, old := range slices.Concat(p.served.Policies, p.served.VarFiles) {
+		before, now := bytes.TrimSpace(old.Text), bytes.TrimSpace(r.in.Text(old.Name))
+		if len(now) < len(before) && bytes.HasPrefix(before, now) {
+			return wary
+		}
+	}
+	return quietPeriod
+}
+
+func (r reading) same(other reading) bool {
+	if r.in == nil || other.in == nil {
+		return r.in == other.in && fmt.Sprint(r.err) == fmt.Sprint(other.err)
+	}
+	a, b := *r.in, *other.in
+	a.Folders, b.Folders = nil, nil
+	return reflect.DeepEqual(a, b)
+}
