@@ -1,9 +1,11 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/signal"
 	"syscall"
@@ -24,15 +26,17 @@ func drillCommand() *cobra.Command {
 		Long: `Run the policy on real Envoys against stub services, and judge it.
 
 Everything runs on free loopback ports, whatever addresses the policy names.
-With no --fail, each called service is failed in turn.
+With no --scenario and no --fail, each called service is failed in turn.
 Envoy is taken from ENVOY_BIN, or else from PATH.`,
 		Example: `  xds drill policies/chain --fail ledger --requests 10
-  xds drill policies/shop`,
+  xds drill policies/shop
+  xds drill policies/slow-provider --scenario policies/slow-provider/slowdown.drill.hcl --report drill.html`,
 		Args: needPaths,
 	}
 	var flags drillFlags
 	flags.register(cmd)
 	trace := cmd.Flags().Bool("trace", false, "print every attempt that the costliest request caused")
+	page := cmd.Flags().String("report", "", "also write one self-contained HTML `file`")
 	format := addFormatFlag(cmd, "text", map[string]func(io.Writer, report.Drills) error{
 		"text":  report.Text,
 		"json":  report.JSON,
@@ -43,6 +47,9 @@ Envoy is taken from ENVOY_BIN, or else from PATH.`,
 		if err != nil {
 			return err
 		}
+		if err := checkWritable(*page); err != nil {
+			return fmt.Errorf("--report: %w", err)
+		}
 		results, err := runDrills(cmd, drills, flags.workers)
 		if err != nil {
 			return err
@@ -50,6 +57,9 @@ Envoy is taken from ENVOY_BIN, or else from PATH.`,
 		all := report.Drills{Results: results, Sweep: flags.sweeps(), Trace: *trace}
 		if err := format.write(cmd, all); err != nil {
 			return err
+		}
+		if err := writePage(*page, all); err != nil {
+			return fmt.Errorf("--report: %w", err)
 		}
 		switch all.Verdict() {
 		case verdict.Fail:
@@ -86,4 +96,32 @@ func runDrills(cmd *cobra.Command, drills []*drill.Drill, workers int) (results 
 	}
 	fmt.Fprintln(cmd.ErrOrStderr())
 	return results, nil
+}
+
+// checkWritable finds out before a long drill whether its report can be written, and changes nothing.
+func checkWritable(path string) error {
+	if path == "" {
+		return nil
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err == nil {
+		defer os.Remove(path)
+	} else if errors.Is(err, fs.ErrExist) {
+		file, err = os.OpenFile(path, os.O_WRONLY, 0)
+	}
+	if err != nil {
+		return err
+	}
+	return file.Close()
+}
+
+func writePage(path string, drills report.Drills) error {
+	if path == "" {
+		return nil
+	}
+	var page bytes.Buffer
+	if err := report.HTML(&page, drills); err != nil {
+		return err
+	}
+	return os.WriteFile(path, page.Bytes(), 0o666)
 }

@@ -4,11 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/retrymesh/retrymesh/internal/compile"
 	"github.com/retrymesh/retrymesh/internal/drill"
 	"github.com/retrymesh/retrymesh/internal/drill/scenario"
+	"github.com/retrymesh/retrymesh/internal/load"
 	"github.com/retrymesh/retrymesh/model"
 )
 
@@ -16,6 +19,7 @@ import (
 type drillFlags struct {
 	policy            policyFlags
 	fail              string
+	scenarios         []string
 	against           []string
 	arms              []string
 	requests, workers int
@@ -26,12 +30,13 @@ func (f *drillFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.fail, "fail", "", "make this `service` fail every attempt")
 	flags.IntVar(&f.requests, "requests", 10, "how many requests enter at each place above a failed service")
+	flags.StringArrayVar(&f.scenarios, "scenario", nil, "play the scenario in this `file`; may be repeated")
 	flags.StringArrayVar(&f.against, "against", nil, "also run the old policy at this `path`, to compare")
 	flags.StringSliceVar(&f.arms, "arms", nil, "run only these `arms`, of unguarded, policy and control")
 	flags.IntVar(&f.workers, "workers", 1, "worker threads in each Envoy")
 }
 
-func (f *drillFlags) sweeps() bool { return f.fail == "" }
+func (f *drillFlags) sweeps() bool { return f.fail == "" && len(f.scenarios) == 0 }
 
 func (f *drillFlags) check(cmd *cobra.Command) error {
 	const mostRequests, mostWorkers = 1_000_000, 64
@@ -45,6 +50,8 @@ func (f *drillFlags) check(cmd *cobra.Command) error {
 		return fmt.Errorf("--requests must be from 1 to %d", mostRequests)
 	case f.workers < 1 || f.workers > mostWorkers:
 		return fmt.Errorf("--workers must be from 1 to %d", mostWorkers)
+	case len(f.scenarios) > 0 && (f.fail != "" || cmd.Flags().Changed("requests")):
+		return errors.New("a scenario has its own faults and traffic, so --scenario cannot go with --fail or --requests")
 	case cmd.Flags().Changed("fail") && f.fail == "":
 		return errors.New("--fail needs the name of a service")
 	}
@@ -77,8 +84,35 @@ func (f *drillFlags) prepare(cmd *cobra.Command, paths []string) (drills []*dril
 		drills = append(drills, d)
 		return err
 	}
-	err = f.eachOutage(plan, add)
+	if len(f.scenarios) > 0 {
+		err = f.eachScenario(cmd, plan, add)
+	} else {
+		err = f.eachOutage(plan, add)
+	}
 	return drills, err
+}
+
+func (f *drillFlags) eachScenario(cmd *cobra.Command, plan *model.Plan, add func(*scenario.Scenario) error) error {
+	var scenarios []*scenario.Scenario
+	all := &compile.Result{Input: &load.Input{}}
+	for _, name := range f.scenarios {
+		file, err := load.ReadFile(name)
+		if err != nil {
+			return fmt.Errorf("--scenario %w", err)
+		}
+		s, findings := drill.LoadScenario(file, plan, f.workers)
+		scenarios, all.Findings, all.Input.Policies = append(scenarios, s), append(all.Findings, findings...), append(all.Input.Policies, file)
+	}
+	if len(all.Findings) > 0 {
+		slices.SortFunc(all.Input.Policies, func(a, b load.File) int { return strings.Compare(a.Name, b.Name) })
+		return refuse(cmd, all)
+	}
+	for _, s := range scenarios {
+		if err := add(s); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (f *drillFlags) eachOutage(plan *model.Plan, add func(*scenario.Scenario) error) error {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/retrymesh/retrymesh/internal/drill/measure"
 	"github.com/retrymesh/retrymesh/internal/drill/rig"
@@ -87,17 +88,24 @@ func (d *Drill) Run(ctx context.Context, envoy rig.Envoy, progress func(string))
 		Name: d.scenario.Name, Description: d.scenario.Description, Seed: d.scenario.Seed, Watched: d.watched(work),
 		Notes: append(differences(work), d.notes...), Scenario: d.scenario, Plan: reached(work),
 	}
-	trouble := map[scenario.Arm]error{}
+	var (
+		runs    []*run
+		longest time.Duration
+	)
 	for batch := range slices.Chunk(d.arms, d.armsAtOnce()) {
-		runs, err := play(ctx, batch, envoy, func(text string) { progress(d.scenario.Name + ": " + text) })
+		played, err := play(ctx, batch, envoy, func(text string) { progress(d.scenario.Name + ": " + text) })
 		if err != nil {
 			return nil, err
 		}
-		for _, r := range runs {
-			arm := r.Measure(result.Watched)
-			arm.Links, trouble[r.Arm] = r.links, r.trouble
-			result.Arms = append(result.Arms, arm)
+		for _, r := range played {
+			runs, longest = append(runs, r), max(longest, r.Journal.Length())
 		}
+	}
+	trouble := map[scenario.Arm]error{}
+	for _, r := range runs {
+		arm := r.Measure()
+		arm.Timeline, arm.Links, trouble[r.Arm] = r.Timeline(result.Watched, longest), r.links, r.trouble
+		result.Arms = append(result.Arms, arm)
 	}
 	result.Verdict, result.Checks = verdict.Judge(d.scenario, result.Arms, trouble)
 	return result, nil

@@ -46,6 +46,9 @@ func (j *Journal) Now() time.Duration {
 	return time.Since(j.start)
 }
 
+// Length is when the last phase ended.
+func (j *Journal) Length() time.Duration { return j.Phases[len(j.Phases)-1].End }
+
 // Sent is how many requests there have been so far.
 func (j *Journal) Sent() int {
 	j.mu.Lock()

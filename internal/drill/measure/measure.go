@@ -73,10 +73,10 @@ type Run struct {
 	Journal *journal.Journal
 }
 
-// Measure works out every figure but Links. Watched is the service that the timeline follows.
-func (r Run) Measure(watched string) *Arm {
+// Measure works out every figure but Links and Timeline.
+func (r Run) Measure() *Arm {
 	j := r.Journal
-	arm := &Arm{Name: r.Arm, Timeline: r.timeline(watched), Trace: r.trace()}
+	arm := &Arm{Name: r.Arm, Trace: r.trace()}
 	for _, request := range j.Requests {
 		arm.WorstLag = max(arm.WorstLag, millis(request.Lag))
 	}
@@ -92,7 +92,7 @@ func (r Run) Measure(watched string) *Arm {
 		}
 		arm.Phases = append(arm.Phases, p.measure(r.Work.Scenario.Phases[i].Name, byPhase[i], arrivals))
 	}
-	whole := period{Run: r, span: journal.Span{End: j.Phases[len(j.Phases)-1].End}, clock: journal.Span{End: model.Unlimited}}
+	whole := period{Run: r, span: journal.Span{End: j.Length()}, clock: journal.Span{End: model.Unlimited}}
 	arm.Total = whole.measure("", j.Calls, arrivals)
 	return arm
 }

@@ -16,9 +16,9 @@ type Timeline struct {
 	Queue   []int  `json:"queue"`  // the longest at the service
 }
 
-func (r Run) timeline(service string) Timeline {
-	length := r.Journal.Phases[len(r.Journal.Phases)-1].End
-	step := stepFor(length)
+// Timeline follows one service. Its step suits the longest of the runs that will be shown together.
+func (r Run) Timeline(service string, longest time.Duration) Timeline {
+	length, step := r.Journal.Length(), stepFor(longest)
 	steps := max(1, int((length+step-1)/step))
 	t := Timeline{service, millis(step), make([]int, steps), make([]int, steps), make([]int, steps), make([]int, steps)}
 	for _, request := range r.Journal.Requests {

@@ -49,62 +49,6 @@ func title(result *drill.Result) string {
 	return result.Name + ": " + result.Description
 }
 
-// table is a heading and its rows.
-type table [][]string
-
-// pruned drops the columns that have nothing to say.
-func (t table) pruned() table {
-	kept := make(table, len(t))
-	for column := range t[0] {
-		if slices.ContainsFunc(t[1:], func(row []string) bool { return row[column] != "-" }) {
-			for i, row := range t {
-				kept[i] = append(kept[i], row[column])
-			}
-		}
-	}
-	return kept
-}
-
-func phaseTable(result *drill.Result) table {
-	t := table{{"Phase", "Arm", "Hits at " + result.Watched, "Bound", "Amplification", "Served", "p99 served", "Peak queue", "Recovery"}}
-	for i, phase := range result.Scenario.Phases {
-		for _, arm := range result.Arms {
-			users, service := arm.Phases[i].Users, arm.Phases[i].Service(result.Watched)
-			name, queue := phase.Name, fmt.Sprint(service.PeakQueue)
-			if len(arm.Phases) == 1 {
-				name = "-"
-			}
-			if result.Scenario.Stubs[result.Watched].Slots == 0 {
-				queue = "-"
-			}
-			if len(phase.Traffic) > 0 {
-				t = append(t, []string{
-					name, string(arm.Name), fmt.Sprint(service.Attempts), boundOf(service.Calls), fmt.Sprintf("%.2fx", service.Amplification),
-					fmt.Sprintf("%d of %d", users.Served, users.FirstAttempts), p99(users.ServedLatency), queue, recoveryOf(users),
-				})
-			}
-		}
-	}
-	return t.pruned()
-}
-
-func sweepTable(results []*drill.Result) table {
-	t := table{{"Failed service", "Healthy calls", "Hits: unguarded", "Hits: old", "Hits: policy", "Hits: control", "Bound", "Verdict"}}
-	for _, result := range results {
-		last := result.Arms[len(result.Arms)-1].Total.Service(result.Watched)
-		row := []string{result.Watched, fmt.Sprint(last.Healthy)}
-		for _, name := range []scenario.Arm{scenario.Unguarded, scenario.Old, scenario.Policy, scenario.Control} {
-			hits := "-"
-			if arm := result.Arm(name); arm != nil {
-				hits = fmt.Sprint(arm.Total.Service(result.Watched).Attempts)
-			}
-			row = append(row, hits)
-		}
-		t = append(t, append(row, boundOf(last.Calls), string(result.Verdict)))
-	}
-	return t.pruned()
-}
-
 func writeTable(w io.Writer, t table) {
 	columns := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	for _, row := range t {

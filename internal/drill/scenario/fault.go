@@ -6,10 +6,13 @@ import (
 	"time"
 
 	"google.golang.org/grpc/codes"
+
+	"github.com/retrymesh/retrymesh/model"
 )
 
 // Fault is something that goes wrong in one service.
 type Fault struct {
+	At      model.Pos
 	Service string
 
 	// What happens. ServiceTime can go with any of the others but Down.

@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"github.com/retrymesh/retrymesh/model"
 )
 
 // DefaultMaxLag is how late a request may be sent before a run is no longer the one that was asked for.
@@ -40,6 +42,7 @@ var ChosenArms = []Arm{Unguarded, Policy, Control}
 
 // Stub is how the stand-in for a service behaves when it is healthy.
 type Stub struct {
+	At                 model.Pos
 	Hosts              int  // 0 to follow the policy
 	Slots              int  // requests that each host works on at once; 0 for any number
 	Queue              *int // requests that may wait for a slot; nil for any number
@@ -65,6 +68,7 @@ type Entry struct {
 // Traffic is a stream of requests: Rate a second, or else Requests of them, Lanes at a time.
 type Traffic struct {
 	Entry
+	At              model.Pos
 	Rate            float64
 	Requests, Lanes int
 	Timeout         time.Duration // how long a user waits; 0 to follow the policy
