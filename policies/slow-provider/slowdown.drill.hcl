@@ -1,8 +1,5 @@
 description = "A provider slows from 20ms to 120ms for ten seconds."
 
-# A pause of 60ms would bunch more requests together than max_requests admits.
-max_lag = "50ms"
-
 traffic "checkout" { rate = 50 }
 
 stub "provider" {

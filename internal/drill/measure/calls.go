@@ -73,7 +73,7 @@ func (p period) count(calls []*journal.Call, a allowance) Calls {
 		c.Bound = &a.bound
 	}
 	if p.recovering && len(calls) > 0 {
-		c.Recovery = recovery(calls, p.span)
+		c.Recovery = p.recovery(calls)
 	}
 	return c
 }
@@ -130,7 +130,8 @@ func latency(times []time.Duration) *Latency {
 
 // recovery finds the first moment after which no call fails for a second, or
 // for half of a shorter phase. So one lucky call is no recovery, and one stray failure later is no relapse.
-func recovery(calls []*journal.Call, phase journal.Span) *Recovery {
+func (p period) recovery(calls []*journal.Call) *Recovery {
+	phase := p.span
 	steady := min(time.Second, (phase.End-phase.Start)/2)
 	since, proven := phase.Start, false
 	for _, call := range calls { // in the order in which they began
@@ -138,6 +139,7 @@ func recovery(calls []*journal.Call, phase journal.Span) *Recovery {
 		case call.Reply.Served:
 			proven = true
 		case call.Hop != nil && call.AppAttempt < call.Hop.AppAttempts.Or(1): // its caller tries again
+		case proven && p.pauses.disturbed(call.Request):
 		case proven && call.Start-since >= steady:
 			return &Recovery{true, millis(since - phase.Start)}
 		default:

@@ -25,7 +25,7 @@ type Arm struct {
 	Total    Period       `json:"total"`
 	Phases   []Period     `json:"phases"`
 	Links    []Link       `json:"links"`
-	WorstLag Millis       `json:"worst_lag_ms"` // of the load generator
+	Schedule Schedule     `json:"schedule"`
 	Timeline Timeline     `json:"timeline"`
 	Trace    *Step        `json:"trace"` // of the request that caused the most attempts
 }
@@ -75,18 +75,15 @@ type Run struct {
 
 // Measure works out every figure but Links and Timeline.
 func (r Run) Measure() *Arm {
-	j := r.Journal
-	arm := &Arm{Name: r.Arm, Trace: r.trace()}
-	for _, request := range j.Requests {
-		arm.WorstLag = max(arm.WorstLag, millis(request.Lag))
-	}
+	j, paused := r.Journal, r.pauses()
+	arm := &Arm{Name: r.Arm, Schedule: r.schedule(paused), Trace: r.trace()}
 	byPhase := make([][]*journal.Call, len(j.Phases))
 	for _, call := range j.Calls {
 		byPhase[call.Request.Phase] = append(byPhase[call.Request.Phase], call)
 	}
 	arrivals := r.arrivals()
 	for i, span := range j.Phases {
-		p := period{Run: r, span: span, clock: span, recovering: r.Work.Scenario.Recovering(i)}
+		p := period{Run: r, span: span, clock: span, pauses: paused, recovering: r.Work.Scenario.Recovering(i)}
 		if i == len(j.Phases)-1 {
 			p.clock.End = model.Unlimited // its requests outlast it
 		}
@@ -109,6 +106,7 @@ func (r Run) arrivals() map[string][]*journal.Attempt {
 type period struct {
 	Run
 	span, clock journal.Span
+	pauses      pauses
 	recovering  bool
 }
 

@@ -16,9 +16,9 @@ type Timeline struct {
 	Queue   []int  `json:"queue"`  // the longest at the service
 }
 
-// Timeline follows one service. Its step suits the longest of the runs that will be shown together.
-func (r Run) Timeline(service string, longest time.Duration) Timeline {
-	length, step := r.Journal.Length(), stepFor(longest)
+// Timeline follows one service. Its length is that of the longest run that will be shown beside it.
+func (r Run) Timeline(service string, length time.Duration) Timeline {
+	step := stepFor(length)
 	steps := max(1, int((length+step-1)/step))
 	t := Timeline{service, millis(step), make([]int, steps), make([]int, steps), make([]int, steps), make([]int, steps)}
 	for _, request := range r.Journal.Requests {

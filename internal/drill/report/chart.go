@@ -46,16 +46,15 @@ func chart(result *drill.Result) []chartRow {
 	steady := slices.ContainsFunc(result.Scenario.Phases, func(p scenario.Phase) bool {
 		return slices.ContainsFunc(p.Traffic, func(t scenario.Traffic) bool { return t.Rate > 0 })
 	})
-	scale, unit := runningTotal, "so far"
+	hits := layer{Class: "hits", values: func(t measure.Timeline) []int { return t.Hits }}
+	rows := []chartRow{newRow(result, "Attempts that have reached "+result.Watched, runningTotal, hits)}
 	if steady {
-		scale, unit = perSecond, "a second"
-	}
-	rows := []chartRow{
-		newRow(result, "Users’ requests "+unit, scale,
-			layer{Class: "failed", Name: "failed", values: func(t measure.Timeline) []int { return t.Sent }},
-			layer{Class: "served", Name: "served", values: func(t measure.Timeline) []int { return t.Served }}),
-		newRow(result, "Attempts reaching "+result.Watched+" "+unit, scale,
-			layer{Class: "hits", values: func(t measure.Timeline) []int { return t.Hits }}),
+		rows = []chartRow{
+			newRow(result, "Users’ requests a second", perSecond,
+				layer{Class: "failed", Name: "failed", values: func(t measure.Timeline) []int { return t.Sent }},
+				layer{Class: "served", Name: "served", values: func(t measure.Timeline) []int { return t.Served }}),
+			newRow(result, "Attempts a second at "+result.Watched, perSecond, hits),
+		}
 	}
 	if result.Scenario.Stubs[result.Watched].Slots > 0 {
 		rows = append(rows, newRow(result, "Queue at "+result.Watched, asCounted,
@@ -106,7 +105,10 @@ func newRow(result *drill.Result, title string, scale scaling, layers ...layer) 
 		}
 		for i, phase := range arm.Phases {
 			if len(result.Scenario.Phases[i].Faults) > 0 && arm.Name != scenario.Control {
-				p.Bands = append(p.Bands, band{phase.Name, 100 * float64(phase.Start/end), 100 * float64((phase.End-phase.Start)/end)})
+				if i == len(arm.Phases)-1 {
+					phase.End = end // nothing lifts its faults
+				}
+				p.Bands = append(p.Bands, band{"fault: " + phase.Name, 100 * float64(phase.Start/end), 100 * float64((phase.End-phase.Start)/end)})
 			}
 		}
 		row.Panels = append(row.Panels, p)

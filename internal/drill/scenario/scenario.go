@@ -12,7 +12,7 @@ import (
 )
 
 // DefaultMaxLag is how late a request may be sent before a run is no longer the one that was asked for.
-const DefaultMaxLag = 100 * time.Millisecond
+const DefaultMaxLag = 250 * time.Millisecond
 
 // Scenario is one drill.
 type Scenario struct {

@@ -69,6 +69,9 @@ func (h *host) serve(ctx context.Context, header func(name string) string) answe
 		attempt.Abandoned = <-left
 	}
 	attempt.Ended, attempt.Result = h.journal.Now(), reply.describe(h.service.Protocol)
+	if h.slots != nil && attempt.Started > 0 { // only now, or the next would seem to start before this has ended
+		h.slots.Release(1)
+	}
 	return reply
 }
 
@@ -114,7 +117,6 @@ func (h *host) queue(ctx context.Context, attempt *journal.Attempt) answer {
 		}
 		attempt.Started = h.journal.Now()
 	}
-	defer h.slots.Release(1)
 	return h.perform(ctx, attempt)
 }
 

@@ -69,12 +69,19 @@ func Judge(s *scenario.Scenario, arms []*measure.Arm, trouble map[scenario.Arm]e
 func fellBehind(s *scenario.Scenario, arms []*measure.Arm) (late []Check) {
 	limit := measure.Millis(s.MaxLag.Milliseconds())
 	for _, arm := range arms {
-		if arm.WorstLag > limit {
-			late = append(late, Check{
-				Kind: "schedule", Arm: arm.Name, Name: "the load keeps its schedule", Verdict: None,
-				Detail: fmt.Sprintf("the generator fell behind by %s, and max_lag is %s; lower the rate, or use a quieter machine", arm.WorstLag, limit),
-			})
+		var how string
+		switch kept, sent := arm.Schedule, arm.Total.Users.FirstAttempts; {
+		case kept.WorstLag > limit:
+			how = fmt.Sprintf("by %s, and max_lag is %s", kept.WorstLag, limit)
+		case kept.Late > max(10, sent/5):
+			how = fmt.Sprintf("on %d of %d requests", kept.Late, sent)
+		default:
+			continue
 		}
+		late = append(late, Check{
+			Kind: "schedule", Arm: arm.Name, Name: "the load keeps its schedule", Verdict: None,
+			Detail: "the generator fell behind " + how + "; lower the rate, or use a quieter machine",
+		})
 	}
 	return late
 }
