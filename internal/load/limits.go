@@ -9,6 +9,7 @@ import (
 // generator gone wrong, is refused quickly instead of taking the control plane down.
 const (
 	largestFile  = 8 << 20   // bytes
+	mostTokens   = 1_500_000 // in one file; the parser needs hundreds of bytes for each
 	largestInput = 256 << 20 // bytes in all files
 	mostEntries  = 200_000   // files and folders looked at
 
@@ -27,6 +28,24 @@ const (
 func tooLarge(at model.Pos, format string, args ...any) *diag.Diagnostic {
 	return diag.Errorf(codeTooLarge, at, format, args...)
 }
+
+// checkTokens counts words and marks, which is cheap and a little more than the parser would find.
+func checkTokens(file File) *diag.Diagnostic {
+	tokens, inWord := 0, false
+	for _, c := range file.Text {
+		letter := 'a' <= c|0x20 && c|0x20 <= 'z' || '0' <= c && c <= '9' || c == '_'
+		if c != ' ' && c != '\t' && (!letter || !inWord) {
+			tokens++
+		}
+		inWord = letter
+	}
+	if tokens <= mostTokens {
+		return nil
+	}
+	return tooLarge(file.posAt(0), "the file has more than %d words and marks", mostTokens).Helpf(splitTheFile)
+}
+
+const splitTheFile = "Split it: a mesh may have any number of files."
 
 // checkMeshSize empties a mesh that is too large to analyse, and says so.
 func checkMeshSize(r *Result) {

@@ -35,6 +35,7 @@ func TestBeyondTheLimits(t *testing.T) {
 		"lists.hcl.json":   {many("["), deep},
 		"string.hcl.json":  {`{"locals": {"a": "${` + many("(") + `"}}`, deep},
 		"type.hcl.json":    {`{"variable": {"a": {"default": 1, "type": "` + many("list(") + `"}}}`, deep},
+		"dense.hcl":        {local("[" + strings.Repeat("1,", 750_000) + "]"), "words and marks"},
 		"digits.hcl":       {local(many("9")), "digits"},
 		"digits.hcl.json":  {many("9"), "digits"},
 		"doubled text.hcl": {"locals {\nl0 = \"x\"\n" + numbered(60, "l%[2]d = \"${local.l%[1]d}${local.l%[1]d}\"\n") + "}", "1 MiB"},

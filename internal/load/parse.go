@@ -2,6 +2,7 @@ package load
 
 import (
 	"bytes"
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -49,7 +50,7 @@ func (d *decoder) parse(file File) hcl.Body {
 }
 
 func checkText(file File) *diag.Diagnostic {
-	if fault := checkEncoding(file); fault != nil {
+	if fault := cmp.Or(checkEncoding(file), checkTokens(file)); fault != nil {
 		return fault
 	}
 	if file.IsJSON() {

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -76,9 +77,14 @@ func Read(opts Options) (*Input, error) {
 		r.visit(filepath.Clean(path))
 	}
 	r.followLinks()
-	if len(r.Policies) == 0 && len(r.Findings) == 0 {
-		r.Findings.Add(diag.Errorf(codeNoPolicy, model.Pos{File: strings.Join(paths, ", ")}, "no policy file found")).
+	switch nowhere := (model.Pos{File: strings.Join(paths, ", ")}); {
+	case len(r.Findings) > 0:
+	case len(r.Policies) == 0:
+		r.Findings.Add(diag.Errorf(codeNoPolicy, nowhere, "no policy file found")).
 			Helpf("Policies end in .hcl or .hcl.json. Dotfiles, *.drill.hcl and *.vars.hcl are skipped.")
+	case !opts.Companions && !slices.ContainsFunc(r.Policies, func(f File) bool { return len(bytes.TrimSpace(f.Text)) > 0 }):
+		r.Findings.Add(diag.Errorf(codeNoPolicy, nowhere, "every policy file is empty")).
+			Helpf("A write may have failed. If a mesh with no services is meant, write mesh {}.")
 	}
 	slices.SortFunc(r.Policies, func(a, b File) int { return strings.Compare(a.Name, b.Name) })
 	slices.Sort(r.Folders)

@@ -79,6 +79,7 @@ func TestFilesThatCannotBeRead(t *testing.T) {
 		{"# note\rmesh {}\r", "a.hcl:1: error[encoding]: a line ends in CR alone"},
 		{"mesh {}\n\x00\x00", "a.hcl:2: error[encoding]: the file holds a zero byte"},
 		{strings.Repeat("\n", 8<<20+1), "a.hcl: error[too-large]: cannot read it: it is larger than 8 MiB"},
+		{" \n", ".: error[no-policy]: every policy file is empty"},
 		{"-> a.hcl", "a.hcl: error[unreadable]: cannot read it: too many levels"},
 		{"-> gone.hcl", "a.hcl: error[unreadable]: cannot read it: no such file"},
 		{"-> " + os.DevNull, "a.hcl: error[unreadable]: cannot read it: not a regular file"},

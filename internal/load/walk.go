@@ -77,7 +77,7 @@ func (r *reader) takeFolder(path string) {
 func (r *reader) takeFile(path string) {
 	switch file, err := readFile(path); {
 	case errors.Is(err, errLargeFile):
-		r.Findings.Add(tooLarge(model.Pos{File: path}, "cannot read it: %v", err)).Helpf("Split it: a mesh may have any number of files.")
+		r.Findings.Add(tooLarge(model.Pos{File: path}, "cannot read it: %v", err)).Helpf(splitTheFile)
 	case err != nil:
 		r.unreadable(path, err)
 	default:
