@@ -1,11 +1,13 @@
 package load
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/retrymesh/retrymesh/internal/diag"
@@ -52,8 +54,19 @@ func (d *decoder) compute(expression hcl.Expression) (value cty.Value, faults hc
 	return value, faults, nil
 }
 
-// reportUnknownNames says better than the library does which references are misspelt, and whether any is.
+// reportUnknownNames says better than the library does which names are misspelt, and whether any is.
 func (d *decoder) reportUnknownNames(expression hcl.Expression) (found bool) {
+	_ = hclsyntax.VisitAll(d.native(expression, d.parseTemplate), func(node hclsyntax.Node) hcl.Diagnostics {
+		if call, ok := node.(*hclsyntax.FunctionCallExpr); ok {
+			if _, known := functions[call.Name]; !known {
+				advice := diag.Suggest(call.Name, slices.Collect(maps.Keys(functions)))
+				d.errorf(codeExpression, pos(call.NameRange), "unknown function %q", call.Name).
+					Help = cmp.Or(advice, "No function reads a file, the clock or the environment. Pass such values with --var.")
+				found = true
+			}
+		}
+		return nil
+	})
 	for _, reference := range expression.Variables() {
 		namespace, ok := d.scope.Variables[reference.RootName()]
 		if !ok {

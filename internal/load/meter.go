@@ -45,7 +45,7 @@ func (m *meter) stopped() bool { return m.fault != nil }
 func (m *meter) charge(value cty.Value, faults int, operand bool) {
 	size, err := sizeOf(value)
 	if t := value.Type(); t.IsTupleType() {
-		size += t.Length() * t.Length() / 16 // making a list or set of it compares every pair of types
+		size += t.Length() * t.Length() / 4 // making a list or set of it compares every pair of types
 	}
 	switch m.work += size + stepCost + faults*faultCost; {
 	case m.stopped():

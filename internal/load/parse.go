@@ -89,7 +89,9 @@ func (d *decoder) reportHCL(code string, fallback model.Pos, faults hcl.Diagnost
 		if fault.Subject != nil {
 			at = pos(*fault.Subject)
 		}
-		d.findings.Add(diag.Errorf(code, at, "%s", lowerFirst(fault.Summary))).Help = fault.Detail
+		// When a function panics, cty puts the stack in its error.
+		detail, _, _ := strings.Cut(fault.Detail, "\ngoroutine ")
+		d.findings.Add(diag.Errorf(code, at, "%s", lowerFirst(fault.Summary))).Help = strings.Replace(detail, "panic in function implementation: ", "", 1)
 	}
 }
 
