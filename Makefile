@@ -4,7 +4,11 @@ GOLANGCI_LINT := .tools/golangci-lint-$(GOLANGCI_LINT_VERSION)
 # Starts a recipe that needs an Envoy: ENVOY_BIN, else the one on PATH, else a pinned one that it fetches.
 WITH_ENVOY = ENVOY_BIN=$${ENVOY_BIN:-$$(command -v envoy || scripts/fetch-envoy)} && export ENVOY_BIN &&
 
-.PHONY: build demo envoy test lint bench
+# Suites that need a program which "make test" does not. Each is a build tag, and .ci/run installs what they need.
+SUITES := browser prometheus kubernetes
+export PATH := $(PATH):$(CURDIR)/.tools/prometheus/usr/bin:$(CURDIR)/.tools/kubernetes/bin
+
+.PHONY: build demo envoy test test-all $(SUITES:%=test-%) lint bench
 
 build:
 	go build -o bin/xds ./cmd/xds
@@ -18,11 +22,17 @@ envoy:
 # One package at a time, so that compiling one does not starve the proxies of another.
 test:
 	$(WITH_ENVOY) go test -p 1 ./...
+	@echo "Not run: make test-browser (needs Chromium), test-prometheus (Prometheus and promtool), test-kubernetes (kube-apiserver and etcd)."
+
+$(SUITES:%=test-%): test-%:
+	$(WITH_ENVOY) scripts/test-tagged $*
+
+test-all: test $(SUITES:%=test-%)
 
 lint: $(GOLANGCI_LINT)
 	@unformatted=$$(gofmt -l $$(git ls-files '*.go')); test -z "$$unformatted" || { echo "not formatted: $$unformatted"; exit 1; }
-	go vet ./...
-	$(GOLANGCI_LINT) run
+	go vet -tags "$(SUITES)" ./...
+	$(GOLANGCI_LINT) run $(SUITES:%=--build-tags=%)
 	luacheck --quiet translate/lua
 
 bench:
