@@ -41,6 +41,7 @@ func (o Options) controlPlanes() []model.Address {
 func Bootstrap(opts Options) *bootstrapv3.Bootstrap {
 	bootstrap := base(opts)
 	bootstrap.StaticResources = &bootstrapv3.Bootstrap_StaticResources{Clusters: []*clusterv3.Cluster{controlPlane(opts)}}
+	pushStats(bootstrap)
 	bootstrap.DynamicResources = &bootstrapv3.Bootstrap_DynamicResources{
 		CdsConfig: translate.FromADS(),
 		LdsConfig: translate.FromADS(),

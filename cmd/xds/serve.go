@@ -20,6 +20,8 @@ import (
 	"github.com/retrymesh/retrymesh/internal/ads"
 	"github.com/retrymesh/retrymesh/internal/control"
 	"github.com/retrymesh/retrymesh/internal/status"
+	"github.com/retrymesh/retrymesh/internal/telemetry"
+	"github.com/retrymesh/retrymesh/model"
 )
 
 var errPartialTLS = errors.New("TLS to the control plane is mutual, so it needs all of --tls-cert, --tls-key and --tls-ca")
@@ -98,8 +100,14 @@ func (f *serveFlags) serve(ctx context.Context, log *slog.Logger) error {
 	log.Info("listening", "xds", xdsListener.Addr().String(), "http", httpListener.Addr().String())
 
 	grpcServer := server.GRPC(security...)
+	figures := telemetry.NewCollector(log, func() *model.Plan { return loop.State().Plan })
+	figures.Register(grpcServer)
+	sources := status.Sources{
+		Control: loop.State, Discovery: loop.Discovery, Proxies: server.Proxies, Totals: server.Totals,
+		Traffic: figures.Traffic, RefusedFigures: figures.Refusals,
+	}
 	httpServer := &http.Server{
-		Handler:     status.Handler(func() bool { return loop.State().Ready }),
+		Handler:     sources.Handler(),
 		ReadTimeout: 10 * time.Second, WriteTimeout: time.Minute, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 	}
 	group, running := errgroup.WithContext(ctx)
