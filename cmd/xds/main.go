@@ -50,6 +50,7 @@ Exit codes: 0 success; 1 the policy or the drill failed; 2 the command could not
 		graphCommand(),
 		renderCommand(),
 		serveCommand(),
+		statusCommand(),
 		validateCommand(),
 	)
 	return root

@@ -112,7 +112,7 @@ func (l *Loop) adopt(next outcome) {
 	}
 	if next.good != nil {
 		plan := next.good.Plan
-		l.state.Plan, l.state.Version, l.state.LoadedAt = plan, version(next.good.Input), now
+		l.state.Plan, l.state.Version, l.state.LoadedAt = plan, Version(next.good.Input), now
 		l.state.OnLastGood = next.failure != nil
 		l.state.Reloads++
 		l.discovery.Watch(plan.Mesh)

@@ -79,8 +79,8 @@ func logWarnings(log *slog.Logger, findings diag.List) {
 	}
 }
 
-// version leaves out the files' names, since replicas may keep them in different places.
-func version(in *load.Input) string {
+// Version leaves out the files' names, since replicas may keep them in different places.
+func Version(in *load.Input) string {
 	digests := func(files []load.File) (all []string) {
 		for _, file := range files {
 			all = append(all, fmt.Sprintf("%x", sha256.Sum256(file.Text)))
