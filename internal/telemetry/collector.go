@@ -41,19 +41,18 @@ func (c *Collector) Register(server grpc.ServiceRegistrar) {
 func (c *Collector) StreamMetrics(stream metricsv3.MetricsService_StreamMetricsServer) error {
 	from := &sender{}
 	defer c.store.forget(from)
-	switch err := c.receive(stream, from); {
-	case errors.Is(err, io.EOF):
+	err := c.receive(stream, from)
+	if errors.Is(err, io.EOF) {
 		return stream.SendAndClose(&metricsv3.StreamMetricsResponse{})
-	case status.Code(err) != codes.Canceled && status.Code(err) != codes.Unavailable:
-		c.refuse(from, err)
-		return err
-	default:
-		return err
 	}
+	if code := status.Code(err); code != codes.Canceled && code != codes.Unavailable {
+		c.refuse(from, err)
+	}
+	return err
 }
 
 func (c *Collector) receive(stream metricsv3.MetricsService_StreamMetricsServer, from *sender) error {
-	message, err := stream.Recv()
+	message, err := receiveKept(stream)
 	if err != nil {
 		return err
 	}
@@ -64,7 +63,7 @@ func (c *Collector) receive(stream metricsv3.MetricsService_StreamMetricsServer,
 	if err := access.Check(stream.Context(), from.service); err != nil {
 		return err
 	}
-	for ; err == nil; message, err = stream.Recv() {
+	for ; err == nil; message, err = receiveKept(stream) {
 		if plan := c.plan(); plan != nil {
 			c.take(plan, from, message)
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -23,6 +24,7 @@ import (
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/peer"
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/retrymesh/retrymesh/internal/compile"
 	"github.com/retrymesh/retrymesh/internal/meshgen"
@@ -65,15 +67,16 @@ type fakeProxy struct {
 	err      error
 }
 
-func (p *fakeProxy) Context() context.Context                            { return p.ctx }
-func (p *fakeProxy) SendAndClose(*metricsv3.StreamMetricsResponse) error { return nil }
+func (p *fakeProxy) Context() context.Context { return p.ctx }
+func (p *fakeProxy) SendMsg(any) error        { return nil }
 
-func (p *fakeProxy) Recv() (*metricsv3.StreamMetricsMessage, error) {
+func (p *fakeProxy) RecvMsg(into any) error {
 	select {
 	case message := <-p.messages:
-		return message, nil
+		wire, err := proto.Marshal(message)
+		return errors.Join(err, proto.Unmarshal(wire, into.(proto.Message)))
 	case <-p.ctx.Done():
-		return nil, io.EOF
+		return io.EOF
 	}
 }
 
@@ -83,7 +86,9 @@ func (b *bench) connect(certified string) *fakeProxy {
 	ctx, cancel := context.WithCancel(b.t.Context())
 	ctx = peer.NewContext(ctx, &peer.Peer{AuthInfo: credentials.TLSInfo{State: tls.ConnectionState{VerifiedChains: chains}}})
 	p := &fakeProxy{ctx: ctx, messages: make(chan *metricsv3.StreamMetricsMessage), leave: cancel}
-	go func() { p.err = b.StreamMetrics(p) }()
+	go func() {
+		p.err = b.StreamMetrics(&grpc.GenericServerStream[metricsv3.StreamMetricsMessage, metricsv3.StreamMetricsResponse]{ServerStream: p})
+	}()
 	return p
 }
 

@@ -71,6 +71,12 @@ func readFlush(families []*dto.MetricFamily, known func(callee string) bool) flu
 	return f
 }
 
+// mayKeep reports whether readFlush could have a use for a statistic.
+func mayKeep(name string) bool {
+	_, _, ofCluster := clusterStat(name)
+	return ofCluster || strings.HasSuffix(name, breakerSuffix) || strings.HasPrefix(name, translate.CounterPrefix+".")
+}
+
 // clusterStat splits a name from its end, since a callee's may hold dots.
 func clusterStat(name string) (callee, stat string, kept bool) {
 	rest, ok := strings.CutPrefix(name, "cluster.")
