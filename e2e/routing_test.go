@@ -64,7 +64,10 @@ func raw(m *mesh, request string) (int, string) {
 	connection := must(net.Dial("tcp", m.address("web").String()))
 	defer connection.Close()
 	must(io.WriteString(connection, request))
-	response := must(http.ReadResponse(bufio.NewReader(connection), nil))
+	response, err := http.ReadResponse(bufio.NewReader(connection), nil)
+	if err != nil {
+		return 0, err.Error()
+	}
 	defer response.Body.Close()
 	return response.StatusCode, string(must(io.ReadAll(response.Body)))
 }

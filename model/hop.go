@@ -22,6 +22,8 @@ type Hop struct {
 
 	Attempts      int // the proxy's, so 1 off the owner
 	Amplification Factor
+	IfCountLost   Factor // its amplification if services drop the count that provenance relies on
+	Provenance    Provenance
 	Time          Timing
 }
 
@@ -41,7 +43,7 @@ func (h *Hop) Pos() Pos {
 	return h.Dependency.At
 }
 
-// Retries reports whether the proxy retries on this hop.
+// Retries reports whether the proxy retries on this hop as its owner. See also [Hop.MostAttempts].
 func (h *Hop) Retries() bool { return h.Attempts > 1 }
 
 // Background reports whether no request makes this call.

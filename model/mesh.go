@@ -62,6 +62,7 @@ type Service struct {
 	Deadline    *Setting[time.Duration]
 	Reserve     *Setting[time.Duration]
 	Replicas    *Setting[int]
+	Provenance  *Setting[bool]
 	Proxy       *Proxy // nil if it has none of ours
 
 	Routes  []*Route // as declared, then the catch-all

@@ -45,15 +45,15 @@ func (f Factor) String() string {
 type Path []*Hop
 
 // Product is how many requests one call at the top can become at the bottom.
-func (p Path) Product() Factor {
-	product := Factor(1)
+func (p Path) Product() Factor { return p.Tally().Amplification() }
+
+// Tally counts the retries on the path.
+func (p Path) Tally() Tally {
+	tally := NoRetries
 	for _, hop := range p {
-		if hop.Cyclic && hop.OwnAttempts() > 1 {
-			return Unbounded
-		}
-		product = product.Times(hop.OwnAttempts())
+		tally = tally.Then(hop)
 	}
-	return product
+	return tally
 }
 
 // Waiver returns the first accept entry for code along the path, or nil.

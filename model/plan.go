@@ -114,5 +114,10 @@ func (l *Link) Hop(route *Route) *Hop {
 	return nil
 }
 
-// Retries reports whether the proxy retries on any hop of the link.
+// Retries reports whether the proxy retries on any hop of the link as its owner.
 func (l *Link) Retries() bool { return slices.ContainsFunc(l.Hops, (*Hop).Retries) }
+
+// MayRetry reports whether the proxy retries on any hop of the link, as its owner or by provenance.
+func (l *Link) MayRetry() bool {
+	return slices.ContainsFunc(l.Hops, func(h *Hop) bool { return h.MostAttempts() > 1 })
+}

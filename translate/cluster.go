@@ -72,7 +72,7 @@ func limit(thresholds *clusterv3.CircuitBreakers_Thresholds, link *model.Link) {
 	thresholds.MaxRequests = uint32Value(breaker.MaxRequests.Or(noLimit))
 
 	// Envoy's own budget limits retries in flight, and cannot tell a re-dial from a retry.
-	onlyRedials := link.Call.ConnectAttempts.Value > 1 && !link.Retries()
+	onlyRedials := link.Call.ConnectAttempts.Value > 1 && !link.MayRetry()
 	if budget.Enabled.Value && !onlyRedials {
 		thresholds.MaxRetries = nil
 		thresholds.RetryBudget = &clusterv3.CircuitBreakers_Thresholds_RetryBudget{

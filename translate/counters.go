@@ -1,6 +1,8 @@
 package translate
 
 import (
+	"slices"
+
 	accesslogv3 "github.com/envoyproxy/go-control-plane/envoy/config/accesslog/v3"
 	statsv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/access_loggers/stats/v3"
 	typev3 "github.com/envoyproxy/go-control-plane/envoy/type/v3"
@@ -44,12 +46,26 @@ var counters = []counter{
 	},
 }
 
-var counterLoggers = map[model.Generation][]*accesslogv3.AccessLog{
-	model.AnySupported: loggersFor(model.AnySupported),
-	model.Since140:     loggersFor(model.Since140),
+var (
+	counterLoggers    = byGeneration(counters)
+	provenanceLoggers = byGeneration(provenanceCounters)
+)
+
+func (b *builder) counterLoggers() []*accesslogv3.AccessLog {
+	if b.provenance {
+		return slices.Concat(counterLoggers[b.envoy], provenanceLoggers[b.envoy])
+	}
+	return counterLoggers[b.envoy]
 }
 
-func loggersFor(envoy model.Generation) (loggers []*accesslogv3.AccessLog) {
+func byGeneration(counters []counter) map[model.Generation][]*accesslogv3.AccessLog {
+	return map[model.Generation][]*accesslogv3.AccessLog{
+		model.AnySupported: loggersFor(model.AnySupported, counters),
+		model.Since140:     loggersFor(model.Since140, counters),
+	}
+}
+
+func loggersFor(envoy model.Generation, counters []counter) (loggers []*accesslogv3.AccessLog) {
 	for _, c := range counters {
 		config := &statsv3.Config{Counters: []*statsv3.Config_Counter{c.config()}}
 		if envoy == model.Since140 {

@@ -1,6 +1,8 @@
 package translate
 
 import (
+	"sync"
+
 	mutationv3 "github.com/envoyproxy/go-control-plane/envoy/config/common/mutation_rules/v3"
 	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
 	headermutationv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/header_mutation/v3"
@@ -24,27 +26,35 @@ const (
 var (
 	plainRouter = httpFilter(routerFilter, &routerv3.Router{})
 
-	// The attempt script sits in the router rather than in each cluster, where
-	// it would cost a Lua VM for each and lose its budget whenever one changed.
-	scriptedFilters = []*hcmv3.HttpFilter{
-		optionalFilter(callFilter, script("call")),
-		optionalFilter(shortenFilter, copyHeader(timeoutHeader, "x-envoy-upstream-rq-timeout-ms")),
-		resolveUndeclared,
-		httpFilter(routerFilter, &routerv3.Router{UpstreamHttpFilters: []*hcmv3.HttpFilter{
-			optionalFilter(attemptFilter, script("attempt")),
-			optionalFilter(redialFilter, copyHeader("x-envoy-expected-rq-timeout-ms", timeoutHeader)),
-			httpFilter("envoy.filters.http.upstream_codec", &codecv3.UpstreamCodec{}),
-		}}),
-	}
+	scriptedFilters   = sync.OnceValue(func() []*hcmv3.HttpFilter { return filtersWithScripts("provenance") })
+	provenanceFilters = sync.OnceValue(func() []*hcmv3.HttpFilter { return filtersWithScripts() })
 
 	switchedOn = Pack(&routev3.FilterConfig{Config: &anypb.Any{}})
 )
 
 func (b *builder) outboundFilters() []*hcmv3.HttpFilter {
-	if b.native {
+	switch {
+	case b.native:
 		return []*hcmv3.HttpFilter{resolveUndeclared, plainRouter}
+	case b.provenance:
+		return provenanceFilters()
 	}
-	return scriptedFilters
+	return scriptedFilters()
+}
+
+func filtersWithScripts(unneededModules ...string) []*hcmv3.HttpFilter {
+	return []*hcmv3.HttpFilter{
+		optionalFilter(callFilter, script("call", unneededModules)),
+		optionalFilter(shortenFilter, copyHeader(timeoutHeader, "x-envoy-upstream-rq-timeout-ms")),
+		resolveUndeclared,
+		// The attempt script sits in the router rather than in each cluster, where
+		// it would cost a Lua VM for each and lose its budget whenever one changed.
+		httpFilter(routerFilter, &routerv3.Router{UpstreamHttpFilters: []*hcmv3.HttpFilter{
+			optionalFilter(attemptFilter, script("attempt", unneededModules)),
+			optionalFilter(redialFilter, copyHeader("x-envoy-expected-rq-timeout-ms", timeoutHeader)),
+			httpFilter("envoy.filters.http.upstream_codec", &codecv3.UpstreamCodec{}),
+		}}),
+	}
 }
 
 func httpFilter(name string, config proto.Message) *hcmv3.HttpFilter {

@@ -41,7 +41,7 @@ func (b *builder) connectionManager(statPrefix string, routes *routev3.RouteConf
 		ServerHeaderTransformation:    hcmv3.HttpConnectionManager_PASS_THROUGH,
 		SchemeHeaderTransformation:    &corev3.SchemeHeaderTransformation{MatchUpstream: true},
 		LocalReplyConfig:              localReplies,
-		AccessLog:                     slices.Concat(b.httpAccessLog(), counterLoggers[b.envoy]),
+		AccessLog:                     slices.Concat(b.httpAccessLog(), b.counterLoggers()),
 	}
 	if b.static {
 		manager.RouteSpecifier = &hcmv3.HttpConnectionManager_RouteConfig{RouteConfig: routes}

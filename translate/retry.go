@@ -35,7 +35,7 @@ func (b *builder) retryPolicy(r rule) *routev3.RetryPolicy {
 
 	retry := r.hop.Call.Retry
 	base, longest := retry.Backoff()
-	policy.NumRetries = uint32Value(r.hop.Attempts - 1)
+	policy.NumRetries = uint32Value(r.hop.MostAttempts() - 1)
 	policy.RetryBackOff = &routev3.RetryPolicy_RetryBackOff{BaseInterval: durationpb.New(base), MaxInterval: durationpb.New(longest)}
 	if try := r.try(); try != model.Unlimited {
 		policy.PerTryTimeout = durationpb.New(try)

@@ -58,7 +58,8 @@ func (b *builder) dependencyRoutes(link *model.Link) []*routev3.Route {
 // too where they are not retried. Each does just what the scripts would have done.
 func (b *builder) shortcuts(r rule) []*routev3.Route {
 	wantsGRPCCodes := r.retries && len(r.hop.Call.Retry.On.Value.GRPCCodes) > 0
-	if r.hop == nil || r.timeout == model.Unlimited || r.link.Call.Breaker.OpenAfter.On() || r.link.Callee.Protocol == model.GRPC || wantsGRPCCodes {
+	needsCallScript := r.hop == nil || r.counts() || r.link.Call.Breaker.OpenAfter.On() || r.link.Callee.Protocol == model.GRPC
+	if needsCallScript || wantsGRPCCodes || r.timeout == model.Unlimited {
 		return nil
 	}
 	limit := r.timeout.Milliseconds()

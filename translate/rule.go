@@ -18,7 +18,7 @@ type rule struct {
 	route   *model.Route
 	hop     *model.Hop // nil for a route outside calls
 	pattern model.Pattern
-	only    *routev3.HeaderMatcher // narrows the pattern to its safe requests
+	only    []*routev3.HeaderMatcher // narrows the pattern to the requests that may be retried
 	retries bool
 
 	timeout, minAttempt, idle time.Duration
@@ -30,28 +30,48 @@ var everything = model.Pattern{Subtree: true}
 func (b *builder) rules(link *model.Link) []rule {
 	var rules []rule
 	for _, match := range slices.Concat(link.Callee.Matches, []model.Match{{Pattern: everything, Route: link.Callee.CatchAll()}}) {
-		r := b.newRule(link, match)
-		if r.hop == nil || !r.hop.Retries() {
-			rules = append(rules, r)
-			continue
-		}
-		// Safe requests get a rule of their own. Envoy's retriable_request_headers would also stop the others' re-dials.
-		safe := r
-		safe.retries = true
-		switch match.Route.Safety(link.Callee.Protocol, match.Pattern.Method) {
-		case model.AlwaysSafe:
-			rules = append(rules, safe)
-		case model.SafeByMethod:
-			safe.only = headerIs(":method", regex(strings.Join(model.SafeMethods, "|")))
-			rules = append(rules, safe, r)
-		case model.SafeWithKey:
-			safe.only = not(headerIs(match.Route.IdempotencyKey.Value, exact("")))
-			rules = append(rules, safe, r)
-		case model.NeverSafe:
-			rules = append(rules, r)
-		}
+		rules = append(rules, b.splitByRetries(b.newRule(link, match))...)
 	}
 	return rules
+}
+
+// splitByRetries gives the requests that may be retried a rule of their own.
+// Envoy's retriable_request_headers would also stop the others' re-dials.
+func (b *builder) splitByRetries(r rule) []rule {
+	if r.hop == nil {
+		return []rule{r}
+	}
+	safe, someSafe := r.safeRequests()
+	count, possible := b.countAllows(r.hop)
+	if !someSafe || !possible {
+		return []rule{r}
+	}
+	retried := r
+	retried.retries, retried.only = true, slices.Concat(safe, count)
+	rules := []rule{retried}
+	if len(count) > 0 && retried.try() != model.Unlimited {
+		// A request that is itself a retry gets one attempt, and no longer for it than any other.
+		single := r
+		single.only, single.timeout = safe, retried.try()
+		rules = append(rules, single)
+	}
+	if len(rules[len(rules)-1].only) > 0 {
+		rules = append(rules, r)
+	}
+	return rules
+}
+
+// safeRequests returns what a request must have to be safe to repeat, and whether any can be.
+func (r rule) safeRequests() (conditions []*routev3.HeaderMatcher, possible bool) {
+	switch r.route.Safety(r.link.Callee.Protocol, r.pattern.Method) {
+	case model.AlwaysSafe:
+		return nil, true
+	case model.SafeByMethod:
+		return []*routev3.HeaderMatcher{headerIs(":method", regex(strings.Join(model.SafeMethods, "|")))}, true
+	case model.SafeWithKey:
+		return []*routev3.HeaderMatcher{not(headerIs(r.route.IdempotencyKey.Value, exact("")))}, true
+	}
+	return nil, false
 }
 
 func (b *builder) newRule(link *model.Link, match model.Match) rule {
@@ -85,9 +105,7 @@ func (r rule) match(headers ...*routev3.HeaderMatcher) *routev3.RouteMatch {
 	default:
 		m.Headers = append(m.Headers, headerIs(":method", exact(r.pattern.Method)))
 	}
-	if r.only != nil {
-		m.Headers = append(m.Headers, r.only)
-	}
+	m.Headers = append(m.Headers, r.only...)
 	switch {
 	case !pattern.IsLiteral(r.pattern):
 		m.PathSpecifier = &routev3.RouteMatch_SafeRegex{SafeRegex: &matcherv3.RegexMatcher{Regex: pattern.Regexp(r.pattern)}}

@@ -20,9 +20,13 @@ var (
 )
 
 // script returns a filter that runs lua/NAME.lua. The text is fixed: nothing from a policy is ever put in it.
-func script(name string) *luav3.Lua {
+func script(name string, unneededModules []string) *luav3.Lua {
 	var bundle strings.Builder
-	source := withModules(name, &bundle, map[string]bool{})
+	settled := map[string]bool{}
+	for _, module := range unneededModules {
+		settled[module] = true
+	}
+	source := withModules(name, &bundle, settled)
 	return &luav3.Lua{
 		StatPrefix:        "retrymesh_" + name,
 		DefaultSourceCode: &corev3.DataSource{Specifier: &corev3.DataSource_InlineString{InlineString: bundle.String() + source}},
@@ -32,16 +36,16 @@ func script(name string) *luav3.Lua {
 
 // withModules returns a file's code, after adding to bundle the modules that
 // it requires. Envoy is sent one string, and has no files to look in.
-func withModules(name string, bundle *strings.Builder, added map[string]bool) string {
+func withModules(name string, bundle *strings.Builder, settled map[string]bool) string {
 	text, err := luaFiles.ReadFile("lua/" + name + ".lua")
 	if err != nil {
 		panic(err)
 	}
 	source := luaPadding.ReplaceAllString(string(text), "")
 	for _, match := range luaRequire.FindAllStringSubmatch(source, -1) {
-		if module := match[1]; !added[module] {
-			added[module] = true
-			code := withModules(module, bundle, added)
+		if module := match[1]; !settled[module] {
+			settled[module] = true
+			code := withModules(module, bundle, settled)
 			fmt.Fprintf(bundle, "package.preload.%s = function()\n%send\n", module, code)
 		}
 	}

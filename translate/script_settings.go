@@ -41,14 +41,12 @@ func (s settings) withSet(name string, members []int) settings {
 	return s.with(name, strings.ReplaceAll(fmt.Sprint(members), " ", ","))
 }
 
-func settingsFor(callee string) settings { return settings("callee=" + callee) }
-
-func (r rule) timeSettings() settings {
-	return settingsFor(r.link.Callee.Name).withTime("min_attempt", r.minAttempt).withTime("try", r.try())
+func (r rule) sharedSettings() settings {
+	return r.withProvenance(settings("callee="+r.link.Callee.Name).withTime("min_attempt", r.minAttempt).withTime("try", r.try()))
 }
 
 func (r rule) callSettings() settings {
-	s := r.timeSettings().withTime("timeout", r.timeout).withFlag("undeclared", r.hop == nil)
+	s := r.sharedSettings().withTime("timeout", r.timeout).withFlag("undeclared", r.hop == nil)
 	if breaker := r.link.Call.Breaker; breaker.OpenAfter.On() {
 		s = s.with("open_after", breaker.OpenAfter.Value).withTime("open_for", breaker.OpenFor.Value)
 	}
@@ -56,7 +54,7 @@ func (r rule) callSettings() settings {
 }
 
 func (r rule) attemptSettings() settings {
-	s := r.timeSettings()
+	s := r.sharedSettings()
 	if !r.retries {
 		return s
 	}
@@ -66,7 +64,7 @@ func (r rule) attemptSettings() settings {
 		codes = append(codes, code.Number)
 	}
 	base, longest := retry.Backoff()
-	s = s.with("attempts", r.hop.Attempts).with("max_body", retry.MaxBodyBytes.Value).
+	s = s.with("attempts", r.hop.MostAttempts()).with("max_body", retry.MaxBodyBytes.Value).
 		withTime("backoff_base", base).withTime("backoff_max", longest).
 		withFlag("any_5xx", retry.On.Value.Any5xx).withSet("statuses", retry.On.Value.Statuses).withSet("grpc_codes", codes)
 	if budget := r.link.Call.Budget; budget.Enabled.Value {

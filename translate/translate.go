@@ -39,15 +39,16 @@ func Static(caller *model.Caller) *Config { return build(caller, true) }
 
 type builder struct {
 	Config
-	service *model.Service
-	proxy   *model.Proxy
-	envoy   model.Generation
-	native  bool // no scripts, and no counters of ours
-	static  bool
+	service    *model.Service
+	proxy      *model.Proxy
+	envoy      model.Generation
+	native     bool // no scripts, and no counters of ours
+	static     bool
+	provenance bool
 }
 
 func build(caller *model.Caller, static bool) *Config {
-	b := &builder{service: caller.Service, proxy: caller.Service.Proxy, static: static}
+	b := &builder{service: caller.Service, proxy: caller.Service.Proxy, static: static, provenance: usesProvenance(caller)}
 	b.envoy, b.native = caller.Envoy, caller.Envoy == model.TooOld
 	var byHost []*routev3.VirtualHost
 	for _, link := range caller.Links {

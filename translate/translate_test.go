@@ -140,6 +140,25 @@ func TestEditsChangeOnlyWhatTheyMust(t *testing.T) {
 	}
 }
 
+func TestProvenanceChangesNothingOffItsPaths(t *testing.T) {
+	before := wire(Proxy(planOf(t, small).Caller("web")).all())
+	elsewhere := small + `
+		service "cron" {
+			dependency "jobs" {}
+		}
+		service "jobs" {
+			provenance = true
+			endpoints  = ["127.0.0.1:1"]
+		}`
+	plan := planOf(t, elsewhere)
+	if !bytes.Equal(before, wire(Proxy(plan.Caller("web")).all())) || bytes.Contains(before, []byte(retriesHeader)) {
+		t.Error("a proxy with no part in provenance is sent some of it")
+	}
+	if !bytes.Contains(wire(Proxy(plan.Caller("cron")).all()), []byte(retriesHeader)) {
+		t.Error("the proxy that calls the service is not")
+	}
+}
+
 func TestObservingProxyIsNoOpenProxy(t *testing.T) {
 	for listen, want := range map[string]int{"127.0.0.1:1": 1, "[::1]:1": 1, "0.0.0.0:1": 0, "192.0.2.1:1": 0} {
 		config := Proxy(planOf(t, "service \"web\" {\nproxy {\nmode = \"observe\"\nlisten = \""+listen+"\"\n}\n}").Caller("web"))

@@ -18,6 +18,7 @@ func amplify(g *graph, plan *model.Plan) {
 	for _, id := range g.hops {
 		hop := g.nodes[id].hop
 		hop.Amplification = above.trails[id].weight.Times(weight(hop))
+		hop.IfCountLost = hop.Amplification
 	}
 	plan.Amplified = findAmplified(g, model.Factor(plan.Mesh.MaxAmplification.Value))
 	plan.Stacked = findStacked(g)
@@ -30,6 +31,7 @@ func findAmplified(g *graph, limit model.Factor) []model.Path {
 	search := pathSearch{
 		code:    model.CodeAmplification,
 		through: func(hop *model.Hop) bool { return retriesInApp(hop) || hop.OwnAttempts() > limit },
+		weight:  (*model.Hop).OwnAttempts,
 		avoid:   retriesOnCycle, // each is reported once, below, and not again for all that follows it
 		offends: func(hop *model.Hop, others model.Factor) bool { return others.Times(hop.OwnAttempts()) > limit },
 	}
@@ -49,6 +51,7 @@ func findStacked(g *graph) []model.Path {
 	return pathSearch{
 		code:    model.CodeStackedRetries,
 		through: retriesInApp,
+		weight:  func(hop *model.Hop) model.Factor { return model.Factor(hop.AppAttempts.Or(1) * hop.MostAttempts()) },
 		avoid:   func(*model.Hop) bool { return false },
 		offends: func(_ *model.Hop, others model.Factor) bool { return others > 1 },
 	}.run(g)
@@ -59,6 +62,7 @@ func findStacked(g *graph) []model.Path {
 type pathSearch struct {
 	code           string
 	through, avoid func(*model.Hop) bool
+	weight         func(*model.Hop) model.Factor
 	offends        func(hop *model.Hop, others model.Factor) bool // given the product of the rest of the path
 }
 
@@ -73,7 +77,7 @@ func (s pathSearch) run(g *graph) []model.Path {
 			if s.avoid(hop) || !waived && hop.Waiver(s.code) != nil {
 				return 0
 			}
-			return hop.OwnAttempts()
+			return s.weight(hop)
 		}
 		above, below := g.survey(up, weight), g.survey(down, weight)
 		pending = slices.DeleteFunc(pending, func(id nodeID) bool {
@@ -103,7 +107,7 @@ type pathEnds struct {
 func (w *worstPaths) add(path model.Path, waived bool) {
 	ends := pathEnds{waived: waived}
 	for _, hop := range path {
-		if hop.Role.Owns() || retriesInApp(hop) {
+		if hop.MostAttempts() > 1 || retriesInApp(hop) {
 			if ends.last = hop.Dependency; ends.first == nil {
 				ends.first = hop.Dependency
 			}

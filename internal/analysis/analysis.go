@@ -12,7 +12,11 @@ func Analyze(mesh *model.Mesh) *model.Plan {
 	plan := expand(mesh)
 	g := newGraph(plan)
 	assignOwners(g, plan)
+	secondChances := grantSecondChances(g, mesh)
 	amplify(g, plan)
+	if secondChances {
+		addSecondChances(g, plan)
+	}
 	allotTime(g)
 	return plan
 }

@@ -30,7 +30,8 @@ func TestAgreesWithTheOracle(t *testing.T) {
 		t.Log(strings.Join(files, ""))
 		plan := planOf(t, files)
 		o := newOracle(plan)
-		amplification, known := o.worst(func(*model.Hop) bool { return true }), clocks{}
+		amplification, ifCountLost := o.worst(func(*model.Hop) bool { return true })
+		known, enforced := clocks{}, o.those(func(h *model.Hop) bool { return enforcing(h.Caller) && h.Callee.Protocol != model.TCP })
 		for hop := range plan.Hops() {
 			roles[hop.Role]++
 			got := fmt.Sprint(hop.Role.Owns(), hop.Attempts, hop.Cyclic, hop.Amplification, hop.Time.Timeout, hop.Time.Try, hop.Time.Available.Time)
@@ -38,8 +39,12 @@ func TestAgreesWithTheOracle(t *testing.T) {
 			if got != want {
 				t.Fatalf("%s: owner, attempts, cyclic, amplification, timeout, try and available are\n%s, want\n%s", hop, got, want)
 			}
-			if hop.Role == model.OwnerAbove && !(o.owner[hop.Because] && o.isBelow(hop, hop.Because)) ||
-				hop.Role == model.OwnerBelow && !(o.owner[hop.Because] && o.isBelow(hop.Because, hop)) {
+			if p := hop.Provenance; p.SecondChance != o.secondChance(hop) || hop.IfCountLost != ifCountLost[hop] ||
+				p.SecondChance && !p.Counts || p.StartsCount != (p.Counts && !o.anyAbove(hop, enforced)) {
+				t.Fatalf("%s: provenance is %+v, and the bound with the count lost %s, want %s", hop, p, hop.IfCountLost, ifCountLost[hop])
+			}
+			if hop.Role == model.OwnerAbove && !o.isBelow(hop, hop.Because) || hop.Because != nil && !o.owner[hop.Because] ||
+				hop.Role == model.OwnerBelow && !o.isBelow(hop.Because, hop) {
 				t.Fatalf("%s: it is not so that %s", hop, hop.Reason())
 			}
 		}
@@ -70,7 +75,7 @@ func checkPaths(t *rapid.T, plan *model.Plan, o *oracle) {
 	}
 
 	limit := model.Factor(plan.Mesh.MaxAmplification.Value)
-	all := o.worst(func(*model.Hop) bool { return true })
+	all, _ := o.worst(func(*model.Hop) bool { return true })
 	if some(func(h *model.Hop) bool { return all[h] > limit }) != (len(plan.Amplified) > 0) {
 		t.Fatalf("amplified paths: %v", plan.Amplified)
 	}
@@ -84,12 +89,12 @@ func checkPaths(t *rapid.T, plan *model.Plan, o *oracle) {
 	}
 
 	// A waiver on one path must hide no other.
-	unwaived := o.worst(func(h *model.Hop) bool { return h.Waiver(model.CodeAmplification) == nil })
+	unwaived, _ := o.worst(func(h *model.Hop) bool { return h.Waiver(model.CodeAmplification) == nil })
 	reported := slices.ContainsFunc(plan.Amplified, func(p model.Path) bool { return p.Waiver(model.CodeAmplification) == nil })
 	if some(func(h *model.Hop) bool { return unwaived[h] > limit }) != reported {
 		t.Fatalf("an unwaived path is reported: %t, among %v", reported, plan.Amplified)
 	}
-	retrying := o.those(func(h *model.Hop) bool { return o.own(h) > 1 })
+	retrying := o.those(func(h *model.Hop) bool { return o.own(h) > 1 || o.secondChance(h) })
 	stacked := some(func(h *model.Hop) bool {
 		return h.AppAttempts.Or(1) > 1 && (o.anyAbove(h, retrying) || o.anyBelow(h, retrying))
 	})

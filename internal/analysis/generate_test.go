@@ -15,6 +15,7 @@ import (
 type writer struct {
 	*rapid.T
 	strings.Builder
+	provenance bool
 }
 
 type sketch struct {
@@ -57,6 +58,7 @@ func (w *writer) waiver() {
 // randomPolicy returns one file's text for each service, and one for the mesh.
 func randomPolicy(t *rapid.T) (files []string) {
 	w := &writer{T: t}
+	w.provenance = w.oneIn(3)
 	flush := func() {
 		files = append(files, w.String())
 		w.Reset()
@@ -96,6 +98,9 @@ func (w *writer) service(s sketch) {
 	fmt.Fprintf(w, "protocol = %q\nproxied = %t\nendpoints = [\"127.0.0.1:1\"]\n", s.protocol, s.proxied)
 	if s.proxied {
 		w.block("proxy", func() { w.maybe(8, "mode", `"observe"`) })
+	}
+	if w.provenance && s.protocol != "tcp" {
+		w.maybe(1, "provenance", "true", "true", "false")
 	}
 	w.maybe(3, "deadline", durations...)
 	w.maybe(4, "reserve", `"0s"`, `"50ms"`)

@@ -93,32 +93,44 @@ func (o *oracle) own(h *model.Hop) model.Factor {
 
 func (o *oracle) runaway(h *model.Hop) bool { return o.isBelow(h, h) && o.own(h) > 1 }
 
-// worst applies the definition of amplification until nothing changes, along
-// paths that come from the top and pass only hops that are open.
-func (o *oracle) worst(open func(*model.Hop) bool) map[*model.Hop]model.Factor {
-	factors := map[*model.Hop]model.Factor{}
-	for changed := true; changed; {
-		changed = false
-		for _, h := range o.hops {
-			above := model.Factor(1)
-			if slices.ContainsFunc(o.hops, func(a *model.Hop) bool { return o.isBelow(h, a) && !o.oneCycle(a, h) }) {
-				above = 0
+func (o *oracle) secondChance(h *model.Hop) bool {
+	return o.eligible(h) && !o.owner[h] && h.Callee.Provenance.Or(false)
+}
+
+// worst lists the retries on every path that comes from the top and passes only
+// open hops. It returns the worst for each hop, with the count kept and with it lost.
+func (o *oracle) worst(open func(*model.Hop) bool) (kept, lost map[*model.Hop]model.Factor) {
+	type retries struct{ app, a, k model.Factor }
+	kept, lost = map[*model.Hop]model.Factor{}, map[*model.Hop]model.Factor{}
+	seen := map[[2]any]bool{}
+	var walk func(*model.Hop, retries)
+	walk = func(h *model.Hop, r retries) {
+		if !open(h) || seen[[2]any{h, r}] {
+			return
+		}
+		seen[[2]any{h, r}] = true
+		if o.runaway(h) || r.app == model.Unbounded {
+			r = retries{app: model.Unbounded}
+			kept[h], lost[h] = model.Unbounded, model.Unbounded
+		} else {
+			r.app, r.a = r.app*model.Factor(h.AppAttempts.Or(1)), r.a*model.Factor(o.attempts(h))
+			if o.secondChance(h) {
+				r.k++
 			}
-			for _, a := range o.hops {
-				if directlyAbove(a, h) {
-					above = max(above, factors[a])
-				}
-			}
-			factor := above * o.own(h)
-			if above == model.Unbounded || o.runaway(h) {
-				factor = model.Unbounded
-			}
-			if open(h) && factor > factors[h] {
-				factors[h], changed = factor, true
+			kept[h], lost[h] = max(kept[h], r.app*(r.a+r.k)), max(lost[h], r.app*r.a*(r.k+1))
+		}
+		for _, next := range o.hops {
+			if directlyAbove(h, next) {
+				walk(next, r)
 			}
 		}
 	}
-	return factors
+	for _, h := range o.hops {
+		if !slices.ContainsFunc(o.hops, func(a *model.Hop) bool { return o.isBelow(h, a) && !o.oneCycle(a, h) }) {
+			walk(h, retries{1, 1, 0})
+		}
+	}
+	return kept, lost
 }
 
 // clocks remembers timeouts, or the oracle would walk every path.

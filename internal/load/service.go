@@ -12,7 +12,7 @@ import (
 var serviceSchema = &schema{
 	name:       "service",
 	label:      "NAME",
-	attributes: []string{"protocol", "endpoints", "hosts", "proxied", "deadline", "reserve", "replicas", "accept"},
+	attributes: []string{"protocol", "endpoints", "hosts", "proxied", "deadline", "reserve", "replicas", "provenance", "accept"},
 	blocks:     []*schema{routeSchema, callersSchema, dependencySchema, proxySchema, healthCheckSchema, clientTLSSchema, discoverySchema},
 	misplaced: map[string]string{
 		"timeout": callSettingAdvice, "retry": callSettingAdvice, "retry_budget": callSettingAdvice,
@@ -40,20 +40,24 @@ func decodeService(b *body) *serviceBlock {
 	faultsBefore := len(b.findings)
 	checkName(b)
 	s := &model.Service{
-		Name:     b.label.Text,
-		At:       b.at,
-		Protocol: read(b, "protocol", oneOf(model.HTTP, model.HTTP2, model.GRPC, model.TCP)).Or(model.HTTP),
-		Hosts:    readList(b, "hosts", hostAlias).Or(nil),
-		Deadline: read(b, "deadline", duration),
-		Reserve:  cmp.Or(read(b, "reserve", durationOrZero), defaultReserve),
-		Replicas: read(b, "replicas", count),
-		Accept:   decodeAccept(b),
+		Name:       b.label.Text,
+		At:         b.at,
+		Protocol:   read(b, "protocol", oneOf(model.HTTP, model.HTTP2, model.GRPC, model.TCP)).Or(model.HTTP),
+		Hosts:      readList(b, "hosts", hostAlias).Or(nil),
+		Deadline:   read(b, "deadline", duration),
+		Reserve:    cmp.Or(read(b, "reserve", durationOrZero), defaultReserve),
+		Replicas:   read(b, "replicas", count),
+		Provenance: read(b, "provenance", boolean),
+		Accept:     decodeAccept(b),
 	}
 	block := &serviceBlock{service: s}
 	decodeEndpoints(b, block)
 	decodeDiscovery(b, block)
 	if s.Protocol == model.TCP {
 		b.refuse("a tcp service sees no requests, only connections", "route", "hosts")
+		if s.HasProvenance() {
+			b.refuse("a tcp service has no headers to forward or mark", "provenance")
+		}
 	}
 	s.TLS = decodeClientTLS(b.child("tls"), s)
 	s.HealthCheck = decodeHealthCheck(b.child("health_check"), s.Protocol)

@@ -31,7 +31,7 @@ func Outdated(old, current *model.Caller) *model.Caller {
 			return 1
 		}
 		if now := current.Hop(hop.Callee.Name, hop.Route.Name); now != nil && now.Role.Owns() == hop.Role.Owns() {
-			return now.Attempts
+			return now.MostAttempts()
 		}
 		return 1
 	})
@@ -43,14 +43,14 @@ func withoutRetries(plan *model.Plan, stopped func(*model.Hop) bool) *model.Plan
 			if stopped(hop) {
 				return 1
 			}
-			return hop.Attempts
+			return hop.MostAttempts()
 		})
 	})
 }
 
 // limitAttempts returns caller itself if no hop is over its limit, which spares translating it again.
 func limitAttempts(caller *model.Caller, limit func(*model.Hop) int) *model.Caller {
-	over := func(hop *model.Hop) bool { return hop.Retries() && hop.Attempts > limit(hop) }
+	over := func(hop *model.Hop) bool { return hop.MostAttempts() > limit(hop) }
 	if !slices.ContainsFunc(caller.Links, func(link *model.Link) bool { return slices.ContainsFunc(link.Hops, over) }) {
 		return caller
 	}
@@ -58,6 +58,7 @@ func limitAttempts(caller *model.Caller, limit func(*model.Hop) int) *model.Call
 	for i, link := range caller.Links {
 		for j, original := range link.Hops {
 			hop := limited.Links[i].Hops[j]
+			hop.Provenance.SecondChance = hop.Provenance.SecondChance && limit(original) > 1
 			if hop.Attempts = min(hop.Attempts, limit(original)); !hop.Retries() {
 				hop.Time.Try = hop.Time.Timeout
 			}

@@ -12,6 +12,7 @@ func Unguarded(plan *model.Plan) *model.Plan {
 		unguarded := editLinks(caller, func(link *model.Link) {
 			link.Call.Budget.Enabled, link.Call.Outlier.Enabled, link.Call.Breaker = off, off, model.Breaker{}
 			for _, hop := range link.Hops {
+				hop.Provenance = model.Provenance{}
 				if hop.Asks && hop.Caller.Enforcing() && hop.Callee.Protocol != model.TCP {
 					hop.Attempts = hop.Call.Retry.Attempts.Value
 					hop.Time.Try = hop.TryIfRetrying(hop.Time.Timeout)

@@ -18,6 +18,7 @@ type Counts struct {
 	UndeclaredCalls   int
 	OversizeRequests  int
 	StoppedCalls      map[string]int // by outcome
+	LostContext       map[string]int // by reason
 }
 
 // ByCallee picks our counters out of a proxy's statistics, which are keyed by their full names.
@@ -30,7 +31,7 @@ func ByCallee(stats map[string]int) map[string]Counts {
 			continue
 		}
 		var tag string
-		if name == translate.RefusedRetries || name == translate.StoppedCalls {
+		if name == translate.RefusedRetries || name == translate.StoppedCalls || name == translate.LostContext {
 			// A callee's name may hold dots, so the other tag is taken off the end.
 			parts := strings.Split(callee, ".")
 			if len(parts) < 3 {
@@ -65,6 +66,8 @@ func (c *Counts) set(name, tag string, value int) {
 		c.OversizeRequests = value
 	case translate.StoppedCalls:
 		c.StoppedCalls = with(c.StoppedCalls, tag, value)
+	case translate.LostContext:
+		c.LostContext = with(c.LostContext, tag, value)
 	}
 }
 

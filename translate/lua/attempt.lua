@@ -40,6 +40,9 @@ local function obstacle(handle, route, call, needed)
 end
 
 local function start_call(handle, route, headers)
+  if route.provenance then
+    require("provenance").begin_attempt(handle, 1)
+  end
   local allowed = number(headers:get("retrymesh-timeout")) -- the route or call.lua has vetted it
   if allowed then
     state.set(handle, "deadline", handle:timestamp() + allowed)
@@ -81,6 +84,9 @@ local function start_retry(handle, route, headers, attempt)
   end
   if route.attempts then -- otherwise it only dials another host
     state.set(handle, "retries", attempt - 1)
+    if route.provenance then
+      require("provenance").begin_attempt(handle, attempt)
+    end
   end
 end
 
@@ -112,9 +118,12 @@ local function worth_retrying(route, headers, status, grpc_code, outcome)
 end
 
 -- consider_retry marks a failed response for another attempt if it can, and returns the outcome otherwise.
-local function consider_retry(handle, route, call, headers)
+local function consider_retry(handle, route, call, headers, veto)
   local attempt = (call.retries or 0) + 1
   if attempt >= route.attempts then
+    return "attempts"
+  elseif veto then
+    state.set(handle, "refused", veto)
     return "attempts"
   end
   local wait = pushback(headers, handle:timestamp())
@@ -155,8 +164,11 @@ function envoy_on_response(handle)
   end
   headers:remove("retrymesh-retry")
   headers:remove("retrymesh-wait")
-  if route.attempts and worth_retrying(route, headers, status, grpc_code, outcome) then
-    local ours = consider_retry(handle, route, call, headers)
+  local wanted = route.attempts and worth_retrying(route, headers, status, grpc_code, outcome)
+  local veto = route.provenance
+    and require("provenance").veto(handle, route, call, wanted or result.is_failure(status, grpc_code))
+  if wanted then
+    local ours = consider_retry(handle, route, call, headers, veto)
     headers:replace("retrymesh-outcome", outcome == "capacity" and outcome or ours)
   end
 end

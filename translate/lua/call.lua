@@ -46,6 +46,9 @@ function envoy_on_request(handle)
   if route.observe then
     return
   end
+  if route.provenance then
+    require("provenance").begin_call(handle, route)
+  end
   set_deadline(handle, route)
   if route.open_after then
     local admitted, probe = breaker.admit(handle, route)
@@ -60,18 +63,23 @@ end
 
 function envoy_on_response(handle)
   local route = settings(handle)
-  local call = route.open_after and state.get(handle)
-  if not (call and call.admitted) then
+  if not (route.open_after or route.provenance) then
     return
   end
-  local headers = handle:headers()
+  local call, headers = state.get(handle), handle:headers()
   local status, outcome = number(headers:get(":status")), headers:get("retrymesh-outcome")
-  local grpc_status = headers:get("grpc-status")
+  local grpc_code = number(headers:get("grpc-status"))
+  if route.provenance then
+    require("provenance").end_call(handle, route, call, result.is_failure(status, grpc_code))
+  end
+  if not call.admitted then
+    return
+  end
   -- A stream may never end, so one that opens has been served. Any other gRPC call has its result in the trailers.
-  if not grpc_status and route.timeout and result.is_grpc(headers) then
+  if not grpc_code and route.timeout and result.is_grpc(headers) then
     for _ in handle:bodyChunks() do end -- lets the body through; asking for the trailers alone would buffer it
     local trailers = handle:trailers()
-    grpc_status = trailers and trailers:get("grpc-status")
+    grpc_code = trailers and number(trailers:get("grpc-status"))
   end
-  breaker.record(handle, route, result.judge(handle, route, call, status, number(grpc_status), outcome), call.probe)
+  breaker.record(handle, route, result.judge(handle, route, call, status, grpc_code, outcome), call.probe)
 end

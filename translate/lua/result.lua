@@ -12,11 +12,15 @@ local function timed_out(handle, route, call, status, grpc_code)
     or call.deadline ~= nil and call.deadline - handle:timestamp() <= math.max(call.cut_to / 10, route.min_attempt)
 end
 
+function result.is_failure(status, grpc_code)
+  return status >= 500 or GRPC_AS_5XX[grpc_code] == true
+end
+
 -- judge returns "served", "failed", or "excused" for a failure that is not the callee's fault.
 function result.judge(handle, route, call, status, grpc_code, outcome)
   if outcome == "capacity" then
     return "excused"
-  elseif status < 500 and not GRPC_AS_5XX[grpc_code] then
+  elseif not result.is_failure(status, grpc_code) then
     return "served"
   elseif call.cut_to and timed_out(handle, route, call, status, grpc_code) then
     return "excused"
