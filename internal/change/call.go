@@ -61,11 +61,19 @@ func (s Setting) String() string {
 
 // outcome is what every hop has, whether or not it retries.
 func outcome(hop *model.Hop) []describe.Fact {
-	return []describe.Fact{
-		{Name: "attempts", Value: strconv.Itoa(hop.Attempts)},
+	attempts := strconv.Itoa(hop.Attempts)
+	if hop.Provenance.SecondChance {
+		attempts += "+1 by provenance"
+	}
+	facts := []describe.Fact{
+		{Name: "attempts", Value: attempts},
 		{Name: "amplification", Value: hop.Amplification.String()},
 		{Name: "timeout", Value: describe.Duration(hop.Time.Timeout)},
 	}
+	if hop.IfCountLost > hop.Amplification {
+		facts = append(facts, describe.Fact{Name: "amplification if the count is lost", Value: hop.IfCountLost.String()})
+	}
+	return facts
 }
 
 // differences lists the facts whose values differ. Those that ignore names follow from another change.

@@ -20,6 +20,7 @@ type Policy struct {
 // Diff is what a change does.
 type Diff struct {
 	OldAmplification, NewAmplification model.Factor // the worst of any hop
+	OldIfCountLost, NewIfCountLost     model.Factor
 
 	Calls    []Call    // by caller and callee
 	Findings diag.List // those that are new, or newly waived or not
@@ -38,6 +39,7 @@ func (d *Diff) IsEmpty() bool { return len(d.Calls)+len(d.Findings)+len(d.Proxie
 func Compare(before, after Policy) *Diff {
 	c := comparison{before: before.Plan, after: after.Plan}
 	c.OldAmplification, c.NewAmplification = c.before.MaxAmplification(), c.after.MaxAmplification()
+	c.OldIfCountLost, c.NewIfCountLost = c.before.MaxIfCountLost(), c.after.MaxIfCountLost()
 	c.Findings = newFindings(before.Findings, after.Findings)
 
 	var names []string

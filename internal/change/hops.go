@@ -40,7 +40,7 @@ func (c *comparison) compareLink(was, is *model.Link) {
 		return
 	}
 	shared := differences(describe.Link(was), describe.Link(is), func(name string) bool {
-		return was.Retries() != is.Retries() && strings.HasPrefix(name, "retry_budget.")
+		return was.MayRetry() != is.MayRetry() && strings.HasPrefix(name, "retry_budget.")
 	})
 	if len(shared) > 0 {
 		c.Calls = append(c.Calls, Call{Kind: Altered, Caller: is.Caller.Name, Callee: is.Callee.Name, Settings: shared, Untouched: c.untouched})
@@ -86,12 +86,12 @@ func (c *comparison) compareHop(was, is *model.Hop, requests *model.Route) {
 		}
 	default:
 		was, is = carrying(was, requests), carrying(is, requests)
-		flipped := was.Retries() != is.Retries()
+		flipped := entitlement(was) != entitlement(is)
 		call.Settings = differences(append(outcome(was), describe.Hop(was)...), append(outcome(is), describe.Hop(is)...), func(name string) bool {
 			return name == "retry.attempts" || flipped && strings.HasPrefix(name, "retr") || name == "retried requests" && was.Route.Name != is.Route.Name
 		})
 		if flipped {
-			call.Kind = map[bool]Kind{false: LostRetries, true: GainedRetries}[is.Retries()]
+			call.Kind = map[bool]Kind{false: LostRetries, true: GainedRetries}[entitlement(is) > entitlement(was)]
 			call.Reason, call.ReasonAt = describe.Reason(c.after, is), describe.ReasonPos(c.after, is)
 		}
 	}
@@ -100,16 +100,26 @@ func (c *comparison) compareHop(was, is *model.Hop, requests *model.Route) {
 	}
 }
 
+// entitlement ranks a hop's right to retry: none, once by provenance, or as the owner.
+func entitlement(hop *model.Hop) int {
+	if hop.Retries() {
+		return 2
+	}
+	return hop.MostAttempts() - 1
+}
+
 // carrying is a hop as the requests of some route find it: one that retries does not repeat those that are unsafe on it.
 func carrying(hop *model.Hop, requests *model.Route) *model.Hop {
 	safe := func(p model.Pattern) bool { return hop.Route.Safety(hop.Callee.Protocol, p.Method) != model.NeverSafe }
-	if !hop.Retries() || hop.Route.Name == requests.Name || slices.ContainsFunc(requests.Patterns, safe) {
+	if hop.MostAttempts() == 1 || hop.Route.Name == requests.Name || slices.ContainsFunc(requests.Patterns, safe) {
 		return hop
 	}
 	unsafe := *hop
-	unsafe.Role, unsafe.Attempts = model.NothingSafe, 1
-	if unsafe.Amplification != model.Unbounded {
+	unsafe.Role, unsafe.Attempts, unsafe.Provenance.SecondChance = model.NothingSafe, 1, false
+	// With second chances on the path, the amplification is no plain product, and stays as an upper bound.
+	if unsafe.Amplification != model.Unbounded && hop.IfCountLost == hop.Amplification {
 		unsafe.Amplification /= model.Factor(hop.Attempts)
+		unsafe.IfCountLost = unsafe.Amplification
 	}
 	return &unsafe
 }

@@ -16,7 +16,6 @@ import (
 // tolerated are the warnings that examples are there to show.
 var tolerated = map[string][]string{
 	"bookinfo": {"stacked-retries", "timeout-inversion"},
-	"shop":     {"ineffective-retry"},
 }
 
 func TestExamplesAreSoundAndFormatted(t *testing.T) {

@@ -31,7 +31,7 @@ func Fleet(link *model.Link) (totals []Total) {
 	count("circuit_breaker.max_requests", breaker.MaxRequests, link.Callee.Protocol != model.TCP)
 	count("circuit_breaker.max_connections", breaker.MaxConnections, true)
 	count("circuit_breaker.max_pending_requests", breaker.MaxPendingRequests, true)
-	count("retry_budget.burst", budget.Burst, link.Retries() && budget.Enabled.Value)
+	count("retry_budget.burst", budget.Burst, link.MayRetry() && budget.Enabled.Value)
 	return totals
 }
 

@@ -11,12 +11,17 @@ func Retries(hop *model.Hop) string {
 	if hop.Retries() {
 		return fmt.Sprintf("%d attempts", hop.Attempts)
 	}
+	if hop.Provenance.SecondChance {
+		return "one retry"
+	}
 	return "no retries"
 }
 
 // Reason is [model.Hop.Reason], with what only the whole plan knows.
 func Reason(plan *model.Plan, hop *model.Hop) string {
 	switch {
+	case hop.Provenance.SecondChance:
+		return hop.Callee.Name + " has provenance, so its own errors are retried once; " + hop.Reason()
 	case hop.Role != model.Chosen:
 		return hop.Reason()
 	case plan.Mesh.RetryOwner.Value == model.Outermost:
@@ -27,6 +32,9 @@ func Reason(plan *model.Plan, hop *model.Hop) string {
 
 // ReasonPos is the line that decides whether a hop retries, or nowhere if no line does.
 func ReasonPos(plan *model.Plan, hop *model.Hop) model.Pos {
+	if hop.Provenance.SecondChance {
+		return hop.Callee.Provenance.At
+	}
 	retry := hop.Call.Retry
 	switch hop.Role {
 	case model.OneAttempt:

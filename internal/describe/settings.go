@@ -33,11 +33,11 @@ func Link(link *model.Link) (list []Fact) {
 	call, requests := link.Call, link.Callee.Protocol != model.TCP
 	add(&list, "connect_timeout", call.ConnectTimeout)
 	add(&list, "connect_attempts", call.ConnectAttempts)
-	if budget := call.Budget; link.Retries() && budget.Enabled.Value {
+	if budget := call.Budget; link.MayRetry() && budget.Enabled.Value {
 		add(&list, "retry_budget.percent", budget.Percent)
 		add(&list, "retry_budget.burst", budget.Burst)
 		list = append(list, Fact{"retry_budget.initial", strconv.Itoa(budget.InitialTokens()), budget.Initial.Pos()})
-	} else if link.Retries() {
+	} else if link.MayRetry() {
 		add(&list, "retry_budget.enabled", budget.Enabled)
 	}
 	add(&list, "circuit_breaker.max_connections", call.Breaker.MaxConnections)
@@ -69,9 +69,13 @@ func Hop(hop *model.Hop) (list []Fact) {
 	if hop.Callee.Protocol != model.TCP {
 		add(&list, "min_attempt", hop.Call.MinAttempt)
 	}
-	if retry := hop.Call.Retry; hop.Retries() {
-		add(&list, "retry.attempts", retry.Attempts)
-		if retry.PerTryTimeout.On() && hop.Time.Try != model.Unlimited {
+	if retry := hop.Call.Retry; hop.MostAttempts() > 1 {
+		if hop.Retries() {
+			add(&list, "retry.attempts", retry.Attempts)
+		} else {
+			list = append(list, Fact{"retry by provenance", "once", hop.Callee.Provenance.At})
+		}
+		if hop.Retries() && retry.PerTryTimeout.On() && hop.Time.Try != model.Unlimited {
 			list = append(list, Fact{"retry.per_try_timeout", hop.Time.Try.String(), retry.PerTryTimeout.At})
 		}
 		base, longest := retry.Backoff()

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/retrymesh/retrymesh/internal/describe"
 	"github.com/retrymesh/retrymesh/model"
 )
 
@@ -55,15 +56,17 @@ type kind struct {
 
 // In the order in which they are painted.
 var kinds = []kind{
-	plain:      {"plain", "no retries", "#98a2ad", 1, ""},
-	cyclic:     {"cycle", "on a cycle", "#8250df", 1.4, "2 3"},
-	owner:      {"owner", "owns retries", "#0b63ce", 2, ""},
-	appRetries: {"app-retries", "application retries", "#c4510a", 2, "7 4"},
+	plain:        {"plain", "no retries", "#98a2ad", 1, ""},
+	cyclic:       {"cycle", "on a cycle", "#8250df", 1.4, "2 3"},
+	secondChance: {"provenance", "one retry, by provenance", "#1a7f37", 1.6, "9 3 2 3"},
+	owner:        {"owner", "owns retries", "#0b63ce", 2, ""},
+	appRetries:   {"app-retries", "application retries", "#c4510a", 2, "7 4"},
 }
 
 const (
 	plain = iota
 	cyclic
+	secondChance
 	owner
 	appRetries
 )
@@ -74,6 +77,8 @@ func (e edge) kind() int {
 		return appRetries
 	case e.Retries():
 		return owner
+	case e.MayRetry():
+		return secondChance
 	case slices.ContainsFunc(e.Hops, func(h *model.Hop) bool { return h.Cyclic }):
 		return cyclic
 	}
@@ -90,6 +95,9 @@ func (e edge) label() string {
 	if proxy > 1 {
 		parts = append(parts, fmt.Sprintf("×%d", proxy))
 	}
+	if proxy == 1 && e.MayRetry() {
+		parts = append(parts, "+1")
+	}
 	if app > 1 {
 		parts = append(parts, fmt.Sprintf("app ×%d", app))
 	}
@@ -100,11 +108,14 @@ func (e edge) label() string {
 func (e edge) tooltip() string {
 	lines := []string{e.Caller.Name + " → " + e.Callee.Name}
 	for _, hop := range e.Hops {
-		verdict := "no retries"
-		if hop.Retries() {
-			verdict = fmt.Sprintf("%d attempts", hop.Attempts)
+		line := fmt.Sprintf("%s: %s, as %s", hop.Route.Name, describe.Retries(hop), hop.Reason())
+		if hop.Provenance.SecondChance {
+			line = fmt.Sprintf("%s: %s, as %s has provenance", hop.Route.Name, describe.Retries(hop), hop.Callee.Name)
 		}
-		lines = append(lines, fmt.Sprintf("%s: %s, as %s", hop.Route.Name, verdict, hop.Reason()))
+		if hop.IfCountLost > hop.Amplification {
+			line += fmt.Sprintf("; amplification %s, or %s if the count is lost", hop.Amplification, hop.IfCountLost)
+		}
+		lines = append(lines, line)
 	}
 	return strings.Join(lines, "\n")
 }

@@ -20,6 +20,9 @@ func checkAmplification(plan *model.Plan, r *reporter) {
 				arithmetic(path), path[len(path)-1].Callee.Name, limit.Value).
 				Helpf(`Lower the attempts, or take the retries out of application code. To live with it, write accept = { amplification = "why" } on this path.`)
 		}
+		if tally := path.Tally(); tally.SecondChances > 0 && tally.App == 1 {
+			finding.Helpf("Provenance adds a retry on each hop that asks. Set attempts = 1 on some, lower the owner's attempts, or raise max_amplification.")
+		}
 		noteRetrying(finding, path)
 		finding.Notef(limit.At, "the limit")
 	}

@@ -52,7 +52,7 @@ func reportIneffective(r *reporter, at model.Pos, hops []*model.Hop) (reported b
 
 // excused reports whether a hop retries, will once its proxy enforces, or is another rule's to report.
 func excused(hop *model.Hop) bool {
-	return hop.Retries() || hop.Role == model.Observing || hop.Role == model.InCycle || hop.Call.Retry.Owner.Or(false)
+	return hop.MostAttempts() > 1 || hop.Role == model.Observing || hop.Role == model.InCycle || hop.Call.Retry.Owner.Or(false)
 }
 
 // ownershipPos is the line that makes a hop an owner, or the hop itself if that line is shared.

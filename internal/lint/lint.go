@@ -32,6 +32,7 @@ func Rules() []Rule {
 		neverEjects,
 		noTimeLeft,
 		portClash,
+		provenanceGap,
 		retriesOnCycle,
 		stackedRetries,
 		timeoutInversion,

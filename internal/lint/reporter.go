@@ -70,5 +70,7 @@ func (r *reporter) waiverAmong(waivers []model.Waivers) (first *model.Waiver) {
 // useWaiversAbove counts as used the waivers on any path that ends in a retrying hop that offends.
 // Analysis keeps only the worst such paths, and a waiver on another is needed all the same.
 func (r *reporter) useWaiversAbove(plan *model.Plan, offends func(*model.Hop) bool) {
-	r.waiver(atOrAbove(plan, func(hop *model.Hop) bool { return hop.OwnAttempts() > 1 && offends(hop) }))
+	r.waiver(atOrAbove(plan, func(hop *model.Hop) bool {
+		return (hop.OwnAttempts() > 1 || hop.Provenance.SecondChance) && offends(hop)
+	}))
 }

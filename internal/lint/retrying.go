@@ -2,6 +2,7 @@ package lint
 
 import (
 	"cmp"
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -26,6 +27,8 @@ func blame(path model.Path) model.Pos {
 		}
 		if hop.Retries() {
 			proxy = attemptsPos(hop)
+		} else if hop.Provenance.SecondChance {
+			proxy = hop.Callee.Provenance.At
 		}
 	}
 	return proxy
@@ -42,12 +45,19 @@ func noteRetrying(finding *diag.Diagnostic, path model.Path) {
 		}
 		if hop.Retries() {
 			finding.Notef(attemptsPos(hop), "%s: %d attempts by the proxy", hop, hop.Attempts)
+		} else if hop.Provenance.SecondChance {
+			finding.Notef(hop.Callee.Provenance.At, "%s: one more by provenance", hop)
 		}
 	}
 }
 
-// arithmetic spells out a path's product, like "2 x 3 = 6".
+// arithmetic spells out a path's product, like "2 x 3 = 6", or "3 + 2 = 5" with provenance.
 func arithmetic(path model.Path) string {
+	if t := path.Tally(); t.SecondChances > 0 && t.App == 1 {
+		return fmt.Sprintf("%s + %s = %s", t.Owner, t.SecondChances, path.Product())
+	} else if t.SecondChances > 0 && t.App != model.Unbounded {
+		return fmt.Sprintf("%s x (%s + %s) = %s", t.App, t.Owner, t.SecondChances, path.Product())
+	}
 	var factors []string
 	for _, hop := range path {
 		for _, n := range []int{hop.AppAttempts.Or(1), hop.Attempts} {

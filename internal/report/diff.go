@@ -33,6 +33,9 @@ func headline(d *change.Diff) string {
 	} else {
 		parts = append(parts, fmt.Sprintf("Worst amplification goes from %s to %s.", factor(d.OldAmplification), factor(d.NewAmplification)))
 	}
+	if d.NewIfCountLost > d.NewAmplification {
+		parts = append(parts, fmt.Sprintf("If the retry count is lost it is %s.", factor(d.NewIfCountLost)))
+	}
 	return strings.Join(parts, " ")
 }
 

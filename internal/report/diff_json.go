@@ -11,6 +11,8 @@ type jsonDiff struct {
 	Changed          bool          `json:"changed"`
 	OldAmplification *model.Factor `json:"old_max_amplification"`
 	NewAmplification *model.Factor `json:"new_max_amplification"`
+	OldIfCountLost   *model.Factor `json:"old_max_amplification_if_count_lost"`
+	NewIfCountLost   *model.Factor `json:"new_max_amplification_if_count_lost"`
 	Calls            []jsonCall    `json:"calls"`
 	Findings         []jsonFinding `json:"new_findings"`
 	Proxies          []jsonProxy   `json:"proxies"`
@@ -34,7 +36,10 @@ type jsonProxy struct {
 
 // DiffJSON writes what a change does for a program.
 func DiffJSON(w io.Writer, d *change.Diff) error {
-	out := jsonDiff{!d.IsEmpty(), bounded(d.OldAmplification), bounded(d.NewAmplification), []jsonCall{}, []jsonFinding{}, []jsonProxy{}}
+	out := jsonDiff{
+		!d.IsEmpty(), bounded(d.OldAmplification), bounded(d.NewAmplification), bounded(d.OldIfCountLost), bounded(d.NewIfCountLost),
+		[]jsonCall{}, []jsonFinding{}, []jsonProxy{},
+	}
 	for _, c := range d.Calls {
 		out.Calls = append(out.Calls, jsonCall{c.Kind.String(), c.Caller, c.Callee, c.Route, c.Settings, c.Reason, c.Untouched})
 	}

@@ -11,6 +11,7 @@ import (
 
 type jsonExplanation struct {
 	MaxAmplification   *model.Factor   `json:"max_amplification"` // null if unbounded
+	MaxIfCountLost     *model.Factor   `json:"max_amplification_if_count_lost"`
 	AmplificationLimit int             `json:"amplification_limit"`
 	RetryOwner         model.OwnerMode `json:"retry_owner"`
 	Hops               []jsonHop       `json:"hops"`
@@ -18,19 +19,21 @@ type jsonExplanation struct {
 }
 
 type jsonHop struct {
-	Caller        string                 `json:"caller"`
-	Callee        string                 `json:"callee"`
-	Route         string                 `json:"route"`
-	Owner         bool                   `json:"owner"`
-	Attempts      int                    `json:"attempts"`
-	Amplification *model.Factor          `json:"amplification"`
-	TimeoutMS     *int64                 `json:"timeout_ms"`
-	TryMS         *int64                 `json:"try_ms"`
-	Reason        string                 `json:"reason"`
-	TimeoutReason string                 `json:"timeout_reason"`
-	File          string                 `json:"file"`
-	Line          int                    `json:"line"`
-	Settings      map[string]jsonSetting `json:"settings"`
+	Caller          string                 `json:"caller"`
+	Callee          string                 `json:"callee"`
+	Route           string                 `json:"route"`
+	Owner           bool                   `json:"owner"`
+	Attempts        int                    `json:"attempts"`
+	Amplification   *model.Factor          `json:"amplification"`
+	TimeoutMS       *int64                 `json:"timeout_ms"`
+	TryMS           *int64                 `json:"try_ms"`
+	Reason          string                 `json:"reason"`
+	TimeoutReason   string                 `json:"timeout_reason"`
+	IfCountLost     *model.Factor          `json:"amplification_if_count_lost"`
+	ProvenanceRetry bool                   `json:"provenance_retry"`
+	File            string                 `json:"file"`
+	Line            int                    `json:"line"`
+	Settings        map[string]jsonSetting `json:"settings"`
 }
 
 type jsonFleet struct {
@@ -50,6 +53,7 @@ type jsonSetting struct {
 func ExplainJSON(w io.Writer, e Explanation) error {
 	out := jsonExplanation{
 		MaxAmplification:   bounded(e.Plan.MaxAmplification()),
+		MaxIfCountLost:     bounded(e.Plan.MaxIfCountLost()),
 		AmplificationLimit: e.Plan.Mesh.MaxAmplification.Value,
 		RetryOwner:         e.Plan.Mesh.RetryOwner.Value,
 		Hops:               []jsonHop{},
@@ -68,6 +72,7 @@ func ExplainJSON(w io.Writer, e Explanation) error {
 			out.Hops = append(out.Hops, jsonHop{
 				Caller: hop.Caller.Name, Callee: hop.Callee.Name, Route: hop.Route.Name,
 				Owner: hop.Role.Owns(), Attempts: hop.Attempts, Amplification: bounded(hop.Amplification),
+				IfCountLost: bounded(hop.IfCountLost), ProvenanceRetry: hop.Provenance.SecondChance,
 				TimeoutMS: milliseconds(hop.Time.Timeout), TryMS: milliseconds(hop.Time.Try),
 				Reason: describe.Reason(e.Plan, hop), TimeoutReason: describe.TimeoutReason(hop),
 				File: hop.Pos().File, Line: hop.Pos().Line, Settings: settings,

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 	"text/tabwriter"
 
@@ -18,15 +19,21 @@ func ExplainText(out io.Writer, e Explanation) error {
 	fmt.Fprintln(w, "HOP\tATTEMPTS\tAMPLIFICATION\tTIMEOUT\tWHY")
 	for link := range e.links() {
 		for _, hop := range link.Hops {
-			why := describe.Reason(e.Plan, hop)
+			attempts, why := strconv.Itoa(hop.Attempts), describe.Reason(e.Plan, hop)
+			if hop.Provenance.SecondChance {
+				attempts += "+1"
+			}
 			if hop.Retries() {
 				why = p.paint(green, "owner: ") + why
 			}
-			fmt.Fprintf(w, "%s\t%d\t%s\t%s\t%s\n", hop, hop.Attempts, factor(hop.Amplification), describe.Duration(hop.Time.Timeout), why)
+			fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\n", hop, attempts, bounds(hop.Amplification, hop.IfCountLost), describe.Duration(hop.Time.Timeout), why)
 		}
 	}
 	mesh := e.Plan.Mesh
 	fmt.Fprintf(w, "\nworst amplification %s, limit %d; retry_owner %s\n", e.Plan.MaxAmplification(), mesh.MaxAmplification.Value, mesh.RetryOwner.Value)
+	if lost := e.Plan.MaxIfCountLost(); lost > e.Plan.MaxAmplification() {
+		fmt.Fprintf(w, "%s if services drop the retry count that provenance relies on\n", lost)
+	}
 
 	for link := range e.links() {
 		fmt.Fprintf(w, "\n%s%s\n", p.paint(bold, link.Caller.Name+" -> "+link.Callee.Name), cited(link.Dependency.At))
@@ -97,6 +104,14 @@ func cited(at model.Pos) string {
 		return ""
 	}
 	return " (" + printable(at.String()) + ")"
+}
+
+// bounds gives an amplification, and the one if the retry count is lost where that is larger.
+func bounds(kept, lost model.Factor) string {
+	if lost > kept {
+		return factor(kept) + " (" + factor(lost) + " if the count is lost)"
+	}
+	return factor(kept)
 }
 
 func factor(f model.Factor) string {

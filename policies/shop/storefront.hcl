@@ -11,11 +11,9 @@ service "storefront" {
     retry { per_try_timeout = "300ms" }
   }
 
-  # It asks too, but checkout's calls to shipping are nearer the failure and own the path.
+  # No retries here: checkout's calls to shipping are nearer the failure, and own the path.
   dependency "checkout" {
     calls  = ["place_order"]
     during = ["buy"]
-
-    retry { attempts = 2 }
   }
 }
