@@ -64,12 +64,15 @@ func (d *dependency) judge() level {
 	return fine
 }
 
-// harm puts the hop that is retrying above those that only pass its failures up.
+// harm puts the hop that is retrying above those that only pass its failures up, and rows with no figures last.
 func (d *dependency) harm() int {
-	if d.Level == fine {
-		return 0
+	switch {
+	case d.Level != fine:
+		return d.Recent.Retries
+	case d.Now.Proxies == 0:
+		return -1
 	}
-	return d.Recent.Retries
+	return 0
 }
 
 func sum(counts map[string]int) (total int) {

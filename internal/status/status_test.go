@@ -3,12 +3,15 @@ package status
 import (
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus/testutil/promlint"
 
+	"github.com/retrymesh/retrymesh/envoy"
 	"github.com/retrymesh/retrymesh/internal/ads"
 	"github.com/retrymesh/retrymesh/internal/compile"
 	"github.com/retrymesh/retrymesh/internal/control"
@@ -211,5 +214,39 @@ func BenchmarkThousandServices(b *testing.B) {
 			b.ReportMetric(float64(len(text)), "bytes")
 			b.ReportMetric(float64(strings.Count(text, "\nretrymesh_")), "series")
 		})
+	}
+}
+
+func TestCallsThatTimedOutCountAsTheSlowest(t *testing.T) {
+	w := newWorld(chain)
+	half := telemetry.Figures{Counts: telemetry.Counts{FirstAttempts: 100, Timeouts: 50}, Latency: telemetry.Latency{Count: 50}}
+	for i, ms := range envoy.LatencyBuckets {
+		if ms >= 10 {
+			half.Latency.Within[i] = 50
+		}
+	}
+	w.traffic = []telemetry.Traffic{{Caller: "api", Callee: "db", Recent: half, Span: time.Second}}
+	wantInOrder(t, w.ask(t, "GET", "/", 200), ">10 ms<", ">timed out<", `<meter value="1.000"`, "850 ms")
+}
+
+func TestAlertsAndTheManualNameRealMetrics(t *testing.T) {
+	exported := troubled().ask(t, "GET", "/metrics", 200)
+	read := func(path string) string {
+		text, err := os.ReadFile("../../" + path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return string(text)
+	}
+	rules, manual := read("deploy/prometheus/alerts.yaml"), read("docs/monitoring.md")
+	for _, name := range regexp.MustCompile(`retrymesh_\w+`).FindAllString(rules+manual, -1) {
+		if !strings.Contains(exported, "\n"+name) {
+			t.Errorf("there is no metric %s", name)
+		}
+	}
+	for _, match := range regexp.MustCompile(`(?:# TYPE retrymesh_|alert: )(\w+)`).FindAllStringSubmatch(exported+rules, -1) {
+		if !strings.Contains(manual, "`"+match[1]+"`") {
+			t.Errorf("docs/monitoring.md does not mention %s", match[1])
+		}
 	}
 }

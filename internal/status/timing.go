@@ -26,12 +26,24 @@ func (d *dependency) Timing() (t timing) {
 	if shortest != longest {
 		t.Timeout = milliseconds(float64(shortest.Milliseconds())) + " to " + t.Timeout
 	}
-	if latency := &d.Recent.Latency; latency.Count > 0 {
-		p99 := latency.Quantile(0.99)
-		t.P50, t.P99 = milliseconds(latency.Quantile(0.5)), milliseconds(p99)
-		t.Used = min(1, p99/float64(max(1, longest.Milliseconds())))
-	}
+	t.P50, _ = d.quantile(0.5, longest)
+	t.P99, t.Used = d.quantile(0.99, longest)
 	return t
+}
+
+// quantile counts calls that timed out as the slowest. Envoy's histogram leaves
+// them out, so a callee that hangs on half of its calls would look fast.
+func (d *dependency) quantile(q float64, timeout time.Duration) (text string, used float64) {
+	answered := float64(d.Recent.Latency.Count)
+	switch rank := q * (answered + float64(d.Recent.Timeouts)); {
+	case rank == 0:
+		return "", 0
+	case rank > answered:
+		return "timed out", 1
+	default:
+		ms := d.Recent.Latency.Quantile(rank / answered)
+		return milliseconds(ms), min(1, ms/float64(max(1, timeout.Milliseconds())))
+	}
 }
 
 // timeouts are those of the routes that have one, or zero if none does.
