@@ -38,7 +38,8 @@ func Check(ctx context.Context, service string) error {
 func services(certificate *x509.Certificate) []string {
 	names := slices.Clone(certificate.DNSNames)
 	for _, id := range certificate.URIs {
-		if last := id.Path[strings.LastIndexByte(id.Path, '/')+1:]; id.Scheme == "spiffe" && last != "" {
+		path := id.EscapedPath()
+		if last := path[strings.LastIndexByte(path, '/')+1:]; id.Scheme == "spiffe" && last != "" {
 			names = append(names, last)
 		}
 	}

@@ -60,7 +60,7 @@ func (st *stream) publish(offer *offer, now time.Time) {
 	}
 	if next.state != before.state {
 		next.since = now
-		if next.state == InSync && before.state == Behind && offer.at.After(st.connectedAt) {
+		if next.state == InSync && before.state == Behind && !offer.at.Before(st.connectedAt) {
 			st.server.tally.observePush(now.Sub(offer.at))
 		}
 	}

@@ -54,7 +54,7 @@ func New(opts Options, server *ads.Server, log *slog.Logger) (l *Loop, err error
 		log: log, server: server, suspend: suspendFile{path: opts.SuspendFile},
 		discovery: discovery.New(log, opts.Kubeconfig, server.HostsChanged),
 		handover:  handover.Tracker{Lagging: server.Lagging, Log: log},
-		policy:    &policy{options: opts.Policy, copy: lastGood(opts.LastGood), log: log},
+		policy:    &policy{options: opts.Policy, copy: lastGood(opts.LastGood), log: log, reread: rereadInterval},
 	}
 	server.SetLookup(l.discovery.Endpoints)
 	if err := l.suspend.poll(); err != nil {
@@ -73,11 +73,13 @@ func (l *Loop) Discovery() []discovery.State { return l.discovery.States() }
 // read them at once, changed or not, and lets proxies try again what they rejected.
 func (l *Loop) Run(ctx context.Context, hangups <-chan os.Signal) {
 	defer l.discovery.Close()
+	watcher := newWatcher(l.policy.options, l.log)
+	defer watcher.close()
 	// Files are compiled on the side, so that a slow policy does not delay a suspension.
 	var following sync.WaitGroup
 	defer following.Wait()
 	outcomes := make(chan outcome)
-	following.Go(func() { l.policy.follow(ctx, hangups, outcomes) })
+	following.Go(func() { l.policy.follow(ctx, watcher, hangups, outcomes) })
 
 	started := time.Now()
 	l.adopt(l.first)

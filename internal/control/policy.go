@@ -32,6 +32,7 @@ type policy struct {
 	options load.Options
 	copy    lastGood
 	log     *slog.Logger
+	reread  time.Duration
 
 	judged reading     // the last that was taken or refused
 	served *load.Input // the last that was taken
@@ -81,9 +82,7 @@ func (p *policy) start() (outcome, error) {
 }
 
 // follow sends the outcome of each change to the files, once they have settled, until ctx ends.
-func (p *policy) follow(ctx context.Context, hangups <-chan os.Signal, outcomes chan<- outcome) {
-	watcher := newWatcher(p.options, p.log)
-	defer watcher.close()
+func (p *policy) follow(ctx context.Context, watcher *watcher, hangups <-chan os.Signal, outcomes chan<- outcome) {
 	var unsettled reading
 	for pause := time.Duration(0); ; {
 		forced := wait(ctx, watcher, hangups, pause)
@@ -91,7 +90,7 @@ func (p *policy) follow(ctx context.Context, hangups <-chan os.Signal, outcomes 
 			return
 		}
 		latest := p.read()
-		if pause = rereadInterval; watcher.cover(latest.in) {
+		if pause = p.reread; watcher.cover(latest.in) {
 			pause = gather // a new folder may have been written to before it was watched
 		}
 		if !forced {
