@@ -26,9 +26,9 @@ func TestProxyGetsOnlyTheServiceThatItsCertificateNames(t *testing.T) {
 	m.write(webAndAPI("", "") + cronCallingAPI + "\nservice \"billing\" {\nproxy { listen = \"@billing\" }\n}")
 	m.start(tlsFlags(ours.issue("127.0.0.1", "xds.example"), ours)...)
 
-	m.launchWith("web", tlsFlags(ours.issue("web"), ours)...).ready().neverFailing("http://api/")
+	m.launchWith("web", tlsFlags(ours.issue("web"), ours)...).ready().neverFailing()
 	spiffe := append(tlsFlags(ours.issue("spiffe://example.org/ns/shop/sa/cron"), ours), "--tls-server-name", "xds.example")
-	m.launchWith("cron", spiffe...).ready().neverFailing("http://api/")
+	m.launchWith("cron", spiffe...).ready().neverFailing()
 
 	anonymous := m.bootstrapFrom("--service", "billing", "--xds", "@xds")
 	anonymous.StaticResources.Clusters[0].TransportSocket = translate.ClientTLS(&model.TLS{CAFile: ours.certFile}, model.GRPC, []model.Address{m.address("xds")})
@@ -83,7 +83,7 @@ func TestCertificatesRotateWithNoRestart(t *testing.T) {
 		m.start(serverFiles.flags()...)
 		web := m.launchWith("web", append(webFiles.flags(), "--sds-dir", filepath.Join(t.TempDir(), "sds"))...).ready()
 		web.mayReject = true // a key that arrives before its certificate
-		load := web.neverFailing("http://api/")
+		load := web.neverFailing()
 
 		serverFiles.rotate(next, "127.0.0.1")
 		m.launchWith("cron", tlsFlags(next.issue("cron"), next)...).ready()
@@ -96,7 +96,7 @@ func TestCertificatesRotateWithNoRestart(t *testing.T) {
 		m.server.exitCode(t)
 		m.write(webAndAPI(`timeout = "6s"`, ""))
 		m.start(serverFiles.flags()...)
-		web.awaitTimeout("http://api/", 6000)
+		web.awaitTimeout(6000)
 		load.goesOn(t)
 	})
 }

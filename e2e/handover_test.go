@@ -124,6 +124,7 @@ func TestHandoverUnderTheDefaultTimeout(t *testing.T) {
 	m.write(chain("nearest", "15s"))
 	awaitHits("a stops", 1, 1)
 	awaitLog(t, &m.server.log, `msg="a new owner waits to retry" hop="c -> d"`)
+	m.wantStatus(1, "c -> d", "calls in flight on a -> b to end")
 	m.write(chain("outermost", "15s")) // c never started, so a has nobody to wait for
 	awaitHits("a resumes", 3, 3)
 	wantEqual(t, "handovers", m.server.logged("a new owner starts to retry"), 1)
@@ -167,6 +168,7 @@ func TestRejectingProxyStillGivesUpRetries(t *testing.T) {
 	m.start("--suspend-file", file)
 	a, b, d := m.startChain(answer(503))
 	a.mayReject = true
+	m.wantStatus(0, "3 proxies in sync")
 	onTakenPort := func(policy string) string { return strings.Replace(policy, `"@a"`, `"@http"`, 1) }
 	m.write(onTakenPort(chain("outermost", "1s")))
 	awaitLog(t, &m.server.log, "proxy rejected its config")

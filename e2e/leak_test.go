@@ -57,7 +57,7 @@ func TestReconnectsAndReloadsLeakNothing(t *testing.T) {
 	backoff := bootstrap.DynamicResources.AdsConfig.GrpcServices[0].GetEnvoyGrpc().RetryPolicy.RetryBackOff
 	backoff.BaseInterval, backoff.MaxInterval = durationpb.New(2*time.Millisecond), durationpb.New(2*time.Millisecond)
 	bootstrap.StatsSinks = nil
-	m.launch(bootstrap).ready().neverFailing("http://api/")
+	m.launch(bootstrap).ready().neverFailing()
 	// Envoy warns of each lost stream, and its log is kept on this heap.
 	admin := bootstrap.Admin.Address.GetSocketAddress()
 	send(http.DefaultClient, "POST", fmt.Sprintf("http://%s:%d/logging?level=error", admin.Address, admin.GetPortValue()), nil).want(t, 200, "")

@@ -101,15 +101,15 @@ func steadily(t testing.TB, lanes int, call func(id string)) *traffic {
 	return &load
 }
 
-// neverFailing is steady traffic in which any failed request fails the test.
-func (p *proxy) neverFailing(url string) *traffic {
+// neverFailing is steady traffic to api, in which any failed request fails the test.
+func (p *proxy) neverFailing() *traffic {
 	var first sync.Once
 	load := steadily(p.t, 3, func(string) {
-		if r := p.get(url); r.status != http.StatusOK {
-			first.Do(func() { p.t.Errorf("a request to %s failed: %d %s", url, r.status, r.body) })
+		if r := p.get("http://api/"); r.status != http.StatusOK {
+			first.Do(func() { p.t.Errorf("a request failed: %d %s", r.status, r.body) })
 		}
 	})
-	p.t.Cleanup(func() { p.t.Logf("%d requests to %s", load.calls.Load(), url) })
+	p.t.Cleanup(func() { p.t.Logf("%d requests were made", load.calls.Load()) })
 	load.goesOn(p.t)
 	return load
 }
@@ -131,10 +131,10 @@ func (p *proxy) awaitAttempts(url string, failing *backend, n int) {
 	})
 }
 
-// awaitTimeout waits until calls to a backend are told that they have ms milliseconds.
-func (p *proxy) awaitTimeout(url string, ms int) {
+// awaitTimeout waits until calls to api are told that they have ms milliseconds.
+func (p *proxy) awaitTimeout(ms int) {
 	p.t.Helper()
-	eventually(p.t, fmt.Sprint("a timeout of ", ms), func() bool { return p.get(url).body == fmt.Sprint(ms) })
+	eventually(p.t, fmt.Sprint("a timeout of ", ms), func() bool { return p.get("http://api/").body == fmt.Sprint(ms) })
 }
 
 // echoTimeout is the backend that awaitTimeout needs.

@@ -9,6 +9,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"google.golang.org/protobuf/types/known/durationpb"
 )
 
 func (p *proxy) awaitConnected(connected int) {
@@ -41,7 +43,7 @@ func TestControlPlaneRestartsUnderLoad(t *testing.T) {
 	m.write(discovering("5s"))
 	m.start("--last-good", copies)
 	web := m.proxy("web")
-	load := web.neverFailing("http://api/")
+	load := web.neverFailing()
 	stop := func(signal os.Signal) {
 		m.server.signal(t, signal)
 		m.server.exitCode(t)
@@ -52,7 +54,7 @@ func TestControlPlaneRestartsUnderLoad(t *testing.T) {
 	stop(syscall.SIGTERM)
 	m.write(discovering("6s"))
 	m.start("--last-good", copies)
-	web.awaitTimeout("http://api/", 6000)
+	web.awaitTimeout(6000)
 
 	// A half-written file: without a copy it does not start, and with one it serves that.
 	stop(syscall.SIGKILL)
@@ -65,7 +67,7 @@ func TestControlPlaneRestartsUnderLoad(t *testing.T) {
 	load.goesOn(t)
 	wantEqual(t, "timeout", web.get("http://api/").body, "6000")
 	m.write(discovering("7s"))
-	web.awaitTimeout("http://api/", 7000)
+	web.awaitTimeout(7000)
 
 	// Discovery down: web hears nothing, and cron is served all the same.
 	stop(syscall.SIGKILL)
@@ -82,7 +84,7 @@ func TestControlPlaneRestartsUnderLoad(t *testing.T) {
 	load.goesOn(t)
 	wantEqual(t, "web's updates", web.updates(), before)
 	replace(t, hosts, m.expand("@api"))
-	web.awaitTimeout("http://api/", 8000)
+	web.awaitTimeout(8000)
 	eventually(t, "readiness", func() bool { return m.probe("/readyz") == http.StatusOK })
 	load.goesOn(t)
 	wantEqual(t, "clusters rebuilt", web.stat("cluster_manager.cluster_modified"), 0)
@@ -99,8 +101,11 @@ func TestProxyMovesToAnotherReplica(t *testing.T) {
 			second := m.startServer(m.dir, "--listen", "@two", "--http", "@http-two")
 			awaitLog(t, &first.log, "policy loaded")
 			awaitLog(t, &second.log, "policy loaded")
-			web := m.launch(m.bootstrapFrom("--service", "web", "--xds", "@one", "--xds", "@two")).ready()
-			load := web.neverFailing("http://api/")
+			bootstrap := m.bootstrapFrom("--service", "web", "--xds", "@one", "--xds", "@two")
+			bootstrap.StatsFlushInterval = durationpb.New(100 * time.Millisecond) // so that both of its streams are open
+			web := m.launch(bootstrap).ready()
+			eventually(t, "both streams", func() bool { return web.stat("cluster._xds.upstream_rq_active") == 2 })
+			load := web.neverFailing()
 			if second.logged("proxy connected") > 0 {
 				first, second = second, first
 			}
@@ -111,10 +116,13 @@ func TestProxyMovesToAnotherReplica(t *testing.T) {
 			eventually(t, "the other replica to serve it", func() bool { return web.stat("lds.update_success") > before })
 			t.Log("moved after", time.Since(lost))
 			load.goesOn(t)
+			if n := web.stat("cds.update_failure"); n > 1 {
+				t.Errorf("it lost %d streams, so it went back to the dead replica", n)
+			}
 			wantEqual(t, "versions", web.versions(), versions)
 
 			m.write(webAndAPI(`timeout = "6s"`, ""))
-			web.awaitTimeout("http://api/", 6000)
+			web.awaitTimeout(6000)
 			wantEqual(t, "connections to the other replica", second.logged("proxy connected"), 1)
 		})
 	}

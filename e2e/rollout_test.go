@@ -23,7 +23,7 @@ func TestDependenciesComeAndGoWithRetriesInFlight(t *testing.T) {
 	m.backend("api", answer(200))
 	extra := m.backend("extra", nil)
 	web := m.webCalling("", "")
-	web.neverFailing("http://api/")
+	web.neverFailing()
 	clusters := web.stat("cluster_manager.active_clusters")
 
 	const rounds, inFlight = 50, 4
@@ -84,15 +84,18 @@ func TestRejectingProxyKeepsItsLastAcceptedConfig(t *testing.T) {
 		m.serve(policy("@web", "7s"))
 		web, cron := m.proxy("web"), m.proxy("cron")
 		web.mayReject = true
-		load := web.neverFailing("http://api/")
-		cron.neverFailing("http://api/")
+		m.wantStatus(0, "2 proxies in sync")
+		load := web.neverFailing()
+		cron.neverFailing()
 
 		m.write(policy("@taken", "8s"))
 		awaitLog(t, &m.server.log, `msg="proxy rejected its config" service=web node=web kind=listeners`)
 		awaitLog(t, &m.server.log, "Address already in use")
-		cron.awaitTimeout("http://api/", 8000)
+		m.wantStatus(1, "rejected by 1 of 2", "rejecting", "Address already in use")
+		m.wantSeries(series{`proxies_rejecting{caller="web"}`: 1, `proxies_rejecting{caller="cron"}`: 0, "xds_rejections_total": 1})
+		cron.awaitTimeout(8000)
 		m.write(policy("@taken", "9s")) // the listener is the same, so it is not worth another try
-		cron.awaitTimeout("http://api/", 9000)
+		cron.awaitTimeout(9000)
 		load.goesOn(t)
 		wantEqual(t, "rejections", web.stat(".update_rejected"), 1)
 		wantEqual(t, "listener updates", web.stat("lds.update_success"), 2) // the first, and back to it
@@ -114,13 +117,29 @@ func TestRejectingProxyKeepsItsLastAcceptedConfig(t *testing.T) {
 	})
 }
 
+func TestProxyThatStartsOnABadEditGetsItsLastAcceptedConfig(t *testing.T) {
+	t.Parallel()
+	m := newMesh(t)
+	m.backend("api", echoTimeout)
+	web := m.webCalling(`timeout = "7s"`, "")
+	m.wantStatus(0, "1 proxy in sync")
+	web.Stop()
+	m.write(strings.Replace(webAndAPI(`timeout = "8s"`, ""), "@web", "@http", 1))
+	eventually(t, "the edit", func() bool { return m.server.logged("policy loaded") == 2 })
+	web = m.launch(m.bootstrap("web"))
+	web.mayReject = true
+	web.awaitTimeout(7000)
+	wantEqual(t, "rejections", web.stat(".update_rejected"), 1)
+}
+
 func TestRejectedClusterMovesNoRoute(t *testing.T) {
 	t.Parallel()
 	m := newMesh(t)
 	m.backend("api", echoTimeout)
 	web := m.webCalling(`timeout = "7s"`, "")
 	web.mayReject = true
-	load := web.neverFailing("http://api/")
+	m.wantStatus(0, "1 proxy in sync")
+	load := web.neverFailing()
 
 	missing := filepath.Join(m.dir, "missing.crt")
 	m.write(withExtra("extra", "", fmt.Sprintf("proxied = false\ntls { ca_file = %q }", missing)))
@@ -129,7 +148,7 @@ func TestRejectedClusterMovesNoRoute(t *testing.T) {
 	web.get("http://extra/").want(t, 403, "undeclared")
 
 	m.write(webAndAPI(`timeout = "8s"`, ""))
-	web.awaitTimeout("http://api/", 8000)
+	web.awaitTimeout(8000)
 	wantEqual(t, "rejections", web.stat(".update_rejected"), 1)
 }
 
@@ -155,7 +174,7 @@ func TestOnlyProxiesWhoseConfigChangedHearAnything(t *testing.T) {
 	webBefore, cronBefore := web.updates(), cron.updates()
 	for seconds := 1; seconds <= 3; seconds++ {
 		m.write(webAndAPI(fmt.Sprintf(`timeout = "%ds"`, seconds), "") + cronCallingAPI)
-		web.awaitTimeout("http://api/", 1000*seconds)
+		web.awaitTimeout(1000*seconds)
 	}
 	wantEqual(t, "web's updates", web.updates()-webBefore, 3)
 	wantEqual(t, "cron's updates", cron.updates()-cronBefore, 0)

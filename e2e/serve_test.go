@@ -20,7 +20,7 @@ func TestServeAcceptsExactlyWhatValidateDoes(t *testing.T) {
 		says  []string
 	}{
 		"faults": {code: 1, says: []string{"unknown-block", "unknown-attribute", "unknown-service", "team/bad.hcl:1"}, files: map[string]string{
-			"a.hcl":        "servce \"a\" {}\nservice \"b\" {\n  protocl = \"http\"\n}\nservice \"c\" {\n  dependency \"nobody\" {}\n}\n",
+			"a.hcl":        "servce \"a\" {}\nservice \"b\" {\n  colour = \"http\"\n}\nservice \"c\" {\n  dependency \"nobody\" {}\n}\n",
 			"team/bad.hcl": "service {{\n",
 		}},
 		"no files": {code: 1, says: []string{"no-policy"}},
@@ -63,7 +63,7 @@ func TestBadEditKeepsTheLastGoodPolicy(t *testing.T) {
 	m := newMesh(t)
 	m.backend("api", echoTimeout)
 	web := m.webCalling(`timeout = "7s"`, "")
-	load := web.neverFailing("http://api/")
+	load := web.neverFailing()
 
 	m.write(webAndAPI("timeout = \"8s\"\nretyr {}", ""))
 	awaitLog(t, &m.server.log, `policy.hcl:5 code=unknown-block`)
@@ -76,7 +76,7 @@ func TestBadEditKeepsTheLastGoodPolicy(t *testing.T) {
 	web = m.proxy("web")
 	wantEqual(t, "a new proxy's timeout", web.get("http://api/").body, "7000")
 	m.write(webAndAPI(`timeout = "9s"`, ""))
-	web.awaitTimeout("http://api/", 9000)
+	web.awaitTimeout(9000)
 }
 
 func TestClusterEditsGoLive(t *testing.T) {
@@ -84,7 +84,7 @@ func TestClusterEditsGoLive(t *testing.T) {
 		m.backend("api", answer(200))
 		limit := func(n int) string { return fmt.Sprintf("circuit_breaker { max_requests = %d }", n) }
 		web := m.webCalling(limit(100), "")
-		load := web.neverFailing("http://api/")
+		load := web.neverFailing()
 		for _, n := range []int{200, 300} {
 			edited := time.Now()
 			m.write(webAndAPI(limit(n), ""))
@@ -104,7 +104,7 @@ func TestProbesAndSignals(t *testing.T) {
 	t.Parallel()
 	m := newMesh(t)
 	m.backend("api", answer(200))
-	load := m.webCalling("", "").neverFailing("http://api/")
+	load := m.webCalling("", "").neverFailing()
 	wantEqual(t, "/healthz", m.probe("/healthz"), http.StatusOK)
 	for _, path := range []string{"/", "/healthz", "/readyz", "/metrics"} {
 		for _, method := range []string{"POST", "PUT", "PATCH", "DELETE"} {
@@ -130,7 +130,7 @@ func TestProxyOfAnUnknownServiceIsToldSo(t *testing.T) {
 	m.serve(webAndAPI("", ""))
 	cron := m.launch(m.bootstrap("cron"))
 	awaitLog(t, &cron.Log, `the policy has no service "cron"`)
-	eventually(t, "it to ask again", func() bool { return cron.stat("cluster._xds.upstream_rq_total") > 2 })
+	eventually(t, "it to ask again", func() bool { return cron.stat("cds.update_failure") > 1 })
 	wantEqual(t, "refusals logged", m.server.logged(`msg="proxy refused" service=cron node=cron`), 1)
 
 	m.write(`service "cron" {

@@ -7,11 +7,13 @@ import (
 	clusterv3 "github.com/envoyproxy/go-control-plane/envoy/config/cluster/v3"
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	httpv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/upstreams/http/v3"
+	typev3 "github.com/envoyproxy/go-control-plane/envoy/type/v3"
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/anypb"
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/structpb"
+	"google.golang.org/protobuf/types/known/wrapperspb"
 	"sigs.k8s.io/yaml"
 
 	"github.com/retrymesh/retrymesh/model"
@@ -92,7 +94,7 @@ func controlPlane(opts Options) *clusterv3.Cluster {
 		ExplicitHttpConfig: &httpv3.HttpProtocolOptions_ExplicitHttpConfig{
 			ProtocolConfig: &httpv3.HttpProtocolOptions_ExplicitHttpConfig_Http2ProtocolOptions{Http2ProtocolOptions: &corev3.Http2ProtocolOptions{
 				// Without pings, a control plane that vanished looks like one with nothing to say.
-				ConnectionKeepalive: &corev3.KeepaliveSettings{Interval: durationpb.New(3 * time.Second), Timeout: durationpb.New(3 * time.Second)},
+				ConnectionKeepalive: &corev3.KeepaliveSettings{Interval: durationpb.New(5 * time.Second), Timeout: durationpb.New(3 * time.Second)},
 			}},
 		},
 	}}
@@ -102,6 +104,13 @@ func controlPlane(opts Options) *clusterv3.Cluster {
 		TypedExtensionProtocolOptions: map[string]*anypb.Any{string(options.ProtoReflect().Descriptor().FullName()): translate.Pack(options)},
 	}
 	translate.SetHosts(cluster, opts.controlPlanes())
+	// ADS and the metrics service share the rotation, so without this either could get a dead replica twice running.
+	cluster.OutlierDetection = &clusterv3.OutlierDetection{
+		Consecutive_5Xx: wrapperspb.UInt32(1), MaxEjectionPercent: wrapperspb.UInt32(100),
+		BaseEjectionTime: durationpb.New(5 * time.Second), MaxEjectionTime: durationpb.New(5 * time.Second), Interval: durationpb.New(time.Second),
+	}
+	// If all are ejected, all are tried.
+	cluster.CommonLbConfig = &clusterv3.Cluster_CommonLbConfig{HealthyPanicThreshold: &typev3.Percent{Value: 1}, UpdateMergeWindow: durationpb.New(0)}
 	if opts.TLS != nil {
 		cluster.TransportSocket = transportSocket(opts)
 	}

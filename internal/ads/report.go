@@ -60,9 +60,9 @@ func (st *stream) publish(offer *offer, now time.Time) {
 	}
 	if next.state != before.state {
 		next.since = now
-		if next.state == InSync && before.state == Behind && !offer.at.Before(st.connectedAt) {
-			st.server.tally.observePush(now.Sub(offer.at))
-		}
+	}
+	if next.state == InSync && next.accepted != before.accepted && !offer.at.Before(st.connectedAt) {
+		st.server.tally.observePush(now.Sub(offer.at))
 	}
 	st.standing.Store(&next)
 }

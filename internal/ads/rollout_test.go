@@ -33,6 +33,7 @@ func TestMakeBeforeBreak(t *testing.T) {
 			web.ack(routes)
 			b.wantState("1", InSync, "")
 			web.wantAfter(linger, "clusters db")
+			web.ack(clusters)
 			if want := "clusters api db"; kept != want && kept != "clusters _undeclared api db" {
 				t.Errorf("got %q, want %q", kept, want)
 			}

@@ -82,6 +82,9 @@ func (l *Loop) Run(ctx context.Context, hangups <-chan os.Signal) {
 	following.Go(func() { l.policy.follow(ctx, watcher, hangups, outcomes) })
 
 	started := time.Now()
+	if l.first.earlier != nil {
+		l.handover.Resume(l.first.earlier.Plan, started)
+	}
 	l.adopt(l.first)
 	l.first = outcome{}
 	poll, reminder, wait := time.NewTicker(suspendInterval), time.NewTicker(reminderInterval), time.NewTimer(0)

@@ -231,15 +231,39 @@ func TestLastGoodCopy(t *testing.T) {
 	}
 }
 
+func TestEditMadeWhileStoppedIsHandedOver(t *testing.T) {
+	f := newFolder(t)
+	opts := f.options("a.hcl")
+	opts.LastGood = f.at("copies")
+	const chain = `
+		defaults {
+			retry {}
+		}
+		service "a" {
+			dependency "b" {}
+		}
+		service "b" {
+			endpoints = ["192.0.2.1:80"]
+			dependency "c" {}
+		}
+		service "c" { endpoints = ["192.0.2.2:80"] }`
+	f.write("a.hcl", `mesh { retry_owner = "outermost" }`+chain)
+	start(t, opts).stop()
+	f.write("a.hcl", chain)
+	if pending := start(t, opts).State().Handovers; len(pending) != 1 || pending[0].Hop != "b -> c" {
+		t.Errorf("got %+v", pending)
+	}
+}
+
 func TestVersionIsOfContentsAlone(t *testing.T) {
 	input := func(first, second string, vars map[string]string) *load.Input {
 		return &load.Input{Vars: vars, Policies: []load.File{{Name: first + "/a.hcl", Text: []byte(first)}, {Name: "b.hcl", Text: []byte(second)}}}
 	}
-	base := version(input("x", "y", nil))
-	if version(input("y", "x", nil)) != base {
+	base := Version(input("x", "y", nil))
+	if Version(input("y", "x", nil)) != base {
 		t.Error("names count")
 	}
-	if version(input("x", "z", nil)) == base || version(input("x", "y", map[string]string{"n": "1"})) == base {
+	if Version(input("x", "z", nil)) == base || Version(input("x", "y", map[string]string{"n": "1"})) == base {
 		t.Error("text or variables do not count")
 	}
 }

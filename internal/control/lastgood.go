@@ -49,8 +49,9 @@ func (dir lastGood) save(in *load.Input) error {
 	return flagError("--last-good", err)
 }
 
-// compile judges the copy afresh, since another release may have saved it. It returns nil, nil if there is no folder.
-func (dir lastGood) compile() (*compile.Result, error) {
+// compile judges the copy afresh, since another release may have saved it.
+// It returns nil, nil if there is no folder, or if the copy is the same as known, which may be nil.
+func (dir lastGood) compile(known *load.Input) (*compile.Result, error) {
 	if dir == "" {
 		return nil, nil
 	}
@@ -65,7 +66,11 @@ func (dir lastGood) compile() (*compile.Result, error) {
 	if len(saved.Policies) == 0 {
 		return nil, fmt.Errorf("%s holds no policy", dir.path())
 	}
-	result := compile.Input(&load.Input{Policies: saved.Policies, VarFiles: saved.VarFiles, Vars: saved.Vars})
+	in := &load.Input{Policies: saved.Policies, VarFiles: saved.VarFiles, Vars: saved.Vars}
+	if known != nil && Version(known) == Version(in) {
+		return nil, nil
+	}
+	result := compile.Input(in)
 	if result.Plan == nil {
 		return nil, fmt.Errorf("%s: %s", dir.path(), result.Findings.Unwaived(diag.Error)[0])
 	}

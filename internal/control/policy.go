@@ -43,6 +43,7 @@ type outcome struct {
 	good    *compile.Result
 	failure *Failure
 	forced  bool
+	earlier *compile.Result // at start, what the last run served, if that is known and differs
 }
 
 // reading is the files at one time, or why they could not be read.
@@ -65,12 +66,13 @@ func (p *policy) start() (outcome, error) {
 	first := p.read()
 	result, err := p.judge(first)
 	if err == nil {
-		return outcome{good: result}, p.copy.save(first.in)
+		earlier, _ := p.copy.compile(first.in) // without one, there is nothing to hand over from
+		return outcome{good: result, earlier: earlier}, p.copy.save(first.in)
 	}
 	if first.err != nil && !errors.Is(first.err, fs.ErrNotExist) && !errors.Is(first.err, fs.ErrPermission) {
 		return outcome{}, err // the flags are wrong, not the files
 	}
-	saved, copyErr := p.copy.compile()
+	saved, copyErr := p.copy.compile(nil)
 	if copyErr != nil {
 		p.log.Error("the last good copy cannot stand in", "error", copyErr)
 	}
@@ -132,7 +134,7 @@ func wait(ctx context.Context, watcher *watcher, hangups <-chan os.Signal, pause
 func (p *policy) deliver(ctx context.Context, r reading, forced bool, outcomes chan<- outcome) {
 	result, err := p.judge(r)
 	select {
-	case outcomes <- outcome{result, newFailure(err), forced}:
+	case outcomes <- outcome{good: result, failure: newFailure(err), forced: forced}:
 	case <-ctx.Done():
 		return
 	}

@@ -23,6 +23,8 @@ const (
 	margin = 250 * time.Millisecond
 	// streamWait stands in for the timeout of a streaming route, which is retried only until its response starts.
 	streamWait = time.Minute
+	// reconnection is how long proxies take to come back to a restarted server.
+	reconnection = 3 * time.Second
 	// recheck is how often lagging proxies are asked after.
 	recheck = 20 * time.Millisecond
 )
@@ -36,6 +38,7 @@ type Tracker struct {
 	plan    *model.Plan
 	owners  map[hopName]*owner
 	retired map[hopName]*owner
+	absent  time.Time // until when proxies may be about to connect
 }
 
 // hopName is what a hop keeps from one plan to the next.
@@ -57,6 +60,12 @@ type owner struct {
 
 	released time.Time // when its proxies had all given retries up; zero until then
 	lagging  []string
+}
+
+// Resume starts from the plan that an earlier run of the server left its proxies with.
+func (t *Tracker) Resume(plan *model.Plan, now time.Time) {
+	t.SetPlan(plan, now)
+	t.absent = now.Add(reconnection)
 }
 
 // SetPlan takes a new plan, which must be served before the next call to Advance.
@@ -105,6 +114,9 @@ func (t *Tracker) retire(o *owner, now time.Time) {
 // Advance starts the owners whose wait is over. It reports whether any
 // did, and when to call it again, which is zero if there is no need.
 func (t *Tracker) Advance(now time.Time) (started bool, again time.Time) {
+	if now.Before(t.absent) {
+		return false, t.absent
+	}
 	due, lagging := false, map[string][]string{}
 	for _, o := range t.retired {
 		if !o.released.IsZero() {

@@ -138,6 +138,13 @@ func TestStuckProxyDelaysForABoundedTime(t *testing.T) {
 	r.wantStartAfter(30250*time.Millisecond, "a -> b")
 }
 
+func TestRestartedServerWaitsForProxiesToComeBack(t *testing.T) {
+	r := newRun(t, chain("a", "15s"))
+	r.Resume(r.plan, r.now)
+	r.edit(chain("c", "15s"))
+	r.wantStartAfter(18250*time.Millisecond, "c -> d")
+}
+
 func TestWaitSpansEdits(t *testing.T) {
 	for name, edits := range map[string][]string{
 		"by way of no owner":      {chain("", "15s"), chain("c", "15s")},
