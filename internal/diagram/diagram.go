@@ -52,15 +52,16 @@ type kind struct {
 	colour        string
 	width         float64
 	dashes        string
+	arrow         string // in Mermaid
 }
 
 // In the order in which they are painted.
 var kinds = []kind{
-	plain:        {"plain", "no retries", "#98a2ad", 1, ""},
-	cyclic:       {"cycle", "on a cycle", "#8250df", 1.4, "2 3"},
-	secondChance: {"provenance", "one retry, by provenance", "#1a7f37", 1.6, "9 3 2 3"},
-	owner:        {"owner", "owns retries", "#0b63ce", 2, ""},
-	appRetries:   {"app-retries", "application retries", "#c4510a", 2, "7 4"},
+	plain:        {"plain", "no retries", "#98a2ad", 1, "", "-->"},
+	cyclic:       {"cycle", "on a cycle", "#8250df", 1.4, "2 3", "-.->"},
+	secondChance: {"provenance", "one retry, by provenance", "#1a7f37", 1.6, "9 3 2 3", "-->"},
+	owner:        {"owner", "owns retries", "#0b63ce", 2, "", "==>"},
+	appRetries:   {"app-retries", "application retries", "#c4510a", 2, "7 4", "-.->"},
 }
 
 const (

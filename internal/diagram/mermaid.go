@@ -29,10 +29,9 @@ func Mermaid(out io.Writer, g *Graph) error {
 			fmt.Fprintf(w, "  style s%d stroke-width:3px\n", i)
 		}
 	}
-	arrows := []string{plain: "-->", cyclic: "-.->", owner: "==>", appRetries: "-.->"}
 	ofKind := make([][]string, len(kinds))
 	for i, e := range g.edges {
-		arrow := arrows[e.kind()]
+		arrow := kinds[e.kind()].arrow
 		if label := e.label(); label != "" {
 			arrow += "|" + mermaidString(label) + "|"
 		}
