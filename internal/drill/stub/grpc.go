@@ -10,7 +10,6 @@ import (
 	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials/insecure"
-	"google.golang.org/grpc/health"
 	"google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/peer"
@@ -24,13 +23,10 @@ import (
 
 func (h *host) serveGRPC(listener *trackingListener) (stop func()) {
 	server := grpc.NewServer()
-	handle := func(ctx context.Context, _ any) (any, error) { return &emptypb.Empty{}, h.handleGRPC(ctx, listener) }
-	services := h.grpcServices(handle)
-	for _, service := range services {
+	// Every method gives the reply that a health check wants, since a policy may have a route for that method too.
+	serving := &grpc_health_v1.HealthCheckResponse{Status: grpc_health_v1.HealthCheckResponse_SERVING}
+	for _, service := range h.grpcServices(func(ctx context.Context, _ any) (any, error) { return serving, h.handleGRPC(ctx, listener) }) {
 		server.RegisterService(service, nil)
-	}
-	if services[grpc_health_v1.Health_ServiceDesc.ServiceName] == nil {
-		grpc_health_v1.RegisterHealthServer(server, health.NewServer())
 	}
 	go func() { _ = server.Serve(listener) }()
 	return server.Stop
@@ -38,7 +34,7 @@ func (h *host) serveGRPC(listener *trackingListener) (stop func()) {
 
 // grpcServices does what generated code would, for each method that will be called.
 func (h *host) grpcServices(handle grpc.UnaryHandler) map[string]*grpc.ServiceDesc {
-	paths := []string{entryRequest.Path}
+	paths := []string{entryRequest.Path, grpc_health_v1.Health_Check_FullMethodName}
 	for _, hop := range h.work.Hops {
 		if hop.Callee.Name == h.service.Name {
 			paths = append(paths, h.work.Request(hop).Path)
