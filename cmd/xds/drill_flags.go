@@ -69,7 +69,7 @@ func (f *drillFlags) prepare(cmd *cobra.Command, paths []string) (drills []*dril
 	}
 	var old *model.Plan
 	if len(f.against) > 0 {
-		if old, err = f.policy.plan(cmd, f.against); err != nil {
+		if old, err = f.oldPlan(cmd); err != nil {
 			return nil, err
 		}
 	}
@@ -90,6 +90,19 @@ func (f *drillFlags) prepare(cmd *cobra.Command, paths []string) (drills []*dril
 		err = f.eachOutage(plan, add)
 	}
 	return drills, err
+}
+
+func (f *drillFlags) oldPlan(cmd *cobra.Command) (*model.Plan, error) {
+	options := f.policy.options(f.against)
+	options.SpareVars = true // the change may be the one that declares a variable
+	result, err := compile.Files(options)
+	if err != nil {
+		return nil, fmt.Errorf("--against: %w", err)
+	}
+	if result.Plan == nil {
+		return nil, refuse(cmd, result)
+	}
+	return result.Plan, nil
 }
 
 func (f *drillFlags) eachScenario(cmd *cobra.Command, plan *model.Plan, add func(*scenario.Scenario) error) error {

@@ -2,6 +2,7 @@ package load
 
 import (
 	"fmt"
+	"maps"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -43,9 +44,7 @@ func ReadFile(name string) (File, error) {
 // Decode gives a file to visit unless it does not parse, and returns every fault. The file can also have locals, and use names.
 func Decode(file File, s Schema, names map[string]cty.Value, visit func(Block)) diag.List {
 	d := &decoder{scope: newScope(cty.EmptyObjectVal)}
-	for name, value := range names {
-		d.scope.Variables[name] = value
-	}
+	maps.Copy(d.scope.Variables, names)
 	if raw := d.parse(file); raw != nil {
 		compiled := s.compile()
 		compiled.blocks = append(compiled.blocks, localsSchema)

@@ -42,7 +42,10 @@ service "front" {
     retry {}
     retry_budget { burst = 100 }
   }
-  dependency "ping" { during = ["page"] }
+  dependency "ping" {
+    calls  = ["health"]
+    during = ["page"]
+  }
   dependency "audit" { during = ["admin"] }
   dependency "watcher" { background = true }
 }
@@ -85,13 +88,15 @@ service "ping" {
 
   health_check { interval = "1s" }
 
+  route "health" { match = "/grpc.health.v1.Health/Check" }
+
   dependency "pong" {}
 }
 
 service "pong" {
   discovery "file" { path = "nowhere.endpoints" }
 
-  dependency "ping" {}
+  dependency "ping" { calls = ["health"] }
 }
 
 service "watcher" {

@@ -60,6 +60,7 @@ type Attempt struct {
 	Arrived, Ended time.Duration
 	Started        time.Duration // when it got a slot; 0 if it never did
 	Abandoned      time.Duration // when its caller left or its time ran out; 0 if neither came first
+	Overslept      Span          // from the end of its service time until it noticed
 	Shed           bool          // the queue was full
 	Result         string
 	Calls          []*Call

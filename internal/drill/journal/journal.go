@@ -121,6 +121,7 @@ type Request struct {
 	scenario.Entry
 	ID           int
 	Phase, Index int           // the index is among those of its traffic in that phase
+	Scheduled    bool          // it had a time, being part of a rate
 	Lag          time.Duration // how long after its time it was sent
 	Call         *Call
 

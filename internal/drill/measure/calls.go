@@ -139,7 +139,7 @@ func (p period) recovery(calls []*journal.Call) *Recovery {
 		case call.Reply.Served:
 			proven = true
 		case call.Hop != nil && call.AppAttempt < call.Hop.AppAttempts.Or(1): // its caller tries again
-		case proven && p.pauses.disturbed(call.Request):
+		case proven && metLimit(call) && p.pauses.disturbed(call.Request):
 		case proven && call.Start-since >= steady:
 			return &Recovery{true, millis(since - phase.Start)}
 		default:

@@ -53,7 +53,7 @@ func (f Fault) String() string {
 	case f.Status != 0:
 		effects = append(effects, fmt.Sprint("answers ", f.Status))
 	}
-	text := f.Service + " " + strings.Join(effects, " and ")
+	clause := []string{f.Service, " ", strings.Join(effects, " and ")}
 	for _, part := range []struct {
 		stated bool
 		text   string
@@ -66,10 +66,10 @@ func (f Fault) String() string {
 		{f.Requests > 0, fmt.Sprintf(", in %d of the requests", f.Requests)},
 	} {
 		if part.stated {
-			text += part.text
+			clause = append(clause, part.text)
 		}
 	}
-	return text
+	return strings.Join(clause, "")
 }
 
 // codeNames are spelt as in a policy, and indexed by code.

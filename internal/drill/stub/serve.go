@@ -123,10 +123,14 @@ func (h *host) queue(ctx context.Context, attempt *journal.Attempt) answer {
 func (h *host) perform(ctx context.Context, attempt *journal.Attempt) answer {
 	current := h.faults.Load()
 	fault := h.faultFor(current.list, attempt)
-	if !await(ctx, time.After(cmp.Or(fault.ServiceTime, h.settings.ServiceTime))) || fault.Hang && !await(ctx, current.ended) {
+	serviceTime := cmp.Or(fault.ServiceTime, h.settings.ServiceTime)
+	if !await(ctx, time.After(serviceTime)) {
 		return outOfTime
 	}
+	attempt.Overslept = journal.Span{Start: attempt.Started + serviceTime, End: h.journal.Now()}
 	switch {
+	case fault.Hang && !await(ctx, current.ended):
+		return outOfTime
 	case fault.Reset:
 		return answer{reset: true}
 	case fault.Status != 0 || fault.GRPCCode != codes.OK:

@@ -91,5 +91,5 @@ func (s stream) inLanes(ctx context.Context) {
 }
 
 func (s stream) send(ctx context.Context, index int, lag time.Duration) {
-	s.Send(ctx, &journal.Request{Entry: s.Entry, Phase: s.phase, Index: index, Lag: lag}, s.Timeout)
+	s.Send(ctx, &journal.Request{Entry: s.Entry, Phase: s.phase, Index: index, Scheduled: s.Rate > 0, Lag: lag}, s.Timeout)
 }

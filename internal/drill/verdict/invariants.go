@@ -55,16 +55,16 @@ func Counters(arm scenario.Arm, links []measure.Link) Check {
 // control checks that protection costs healthy traffic nothing.
 func control(arm *measure.Arm) Check {
 	users, kept := arm.Total.Users, arm.Schedule
-	detail := fmt.Sprintf("with no fault, %d of %d requests were served", users.Served, users.FirstAttempts)
+	seen := []string{fmt.Sprintf("with no fault, %d of %d requests were served", users.Served, users.FirstAttempts)}
 	for _, hop := range arm.Total.Hops {
 		if hop.Refusals() > 0 || hop.Timeouts > 0 {
-			detail += fmt.Sprintf("; %s refused %d and timed out on %d", hop.Name, hop.Refusals(), hop.Timeouts)
+			seen = append(seen, fmt.Sprintf("%s refused %d and timed out on %d", hop.Name, hop.Refusals(), hop.Timeouts))
 		}
 	}
 	if kept.Excused > 0 {
-		detail += fmt.Sprintf("; a pause of this machine accounts for %d", kept.Excused)
+		seen = append(seen, fmt.Sprintf("a pause of this machine accounts for %d", kept.Excused))
 	}
-	return Check{Kind: "control", Arm: arm.Name, Name: "nothing healthy is refused", Detail: detail}.failedIf(kept.Troubled > kept.Excused)
+	return Check{Kind: "control", Arm: arm.Name, Name: "nothing healthy is refused", Detail: strings.Join(seen, "; ")}.failedIf(kept.Troubled > kept.Excused)
 }
 
 // unless passes a check with a detail, unless there are faults to tell of instead.

@@ -75,6 +75,8 @@ func fellBehind(s *scenario.Scenario, arms []*measure.Arm) (late []Check) {
 			how = fmt.Sprintf("by %s, and max_lag is %s", kept.WorstLag, limit)
 		case kept.Late > max(10, sent/5):
 			how = fmt.Sprintf("on %d of %d requests", kept.Late, sent)
+		case arm.Name == scenario.Control && kept.Troubled == kept.Excused && kept.Excused > max(10, sent/10):
+			how = fmt.Sprintf("so often that %d of %d healthy requests failed", kept.Excused, sent)
 		default:
 			continue
 		}
