@@ -73,13 +73,13 @@ func TestMetricsShowQueuesAndLatency(t *testing.T) {
 
 func TestMetricsShowEjectionAndTheBreaker(t *testing.T) {
 	onEachEnvoy(t, func(t *testing.T, m *mesh) {
-		m.backend("one", answer(500))
-		m.backend("two", answer(500))
+		one, two := m.backend("one", answer(500)), m.backend("two", answer(500))
 		m.serve(callingDotted(`circuit_breaker { open_after = 12 }`, `endpoints = ["@one", "@two"]`))
 		web := m.reporting("web")
 		for range 15 {
 			web.get("http://a.pi/")
 		}
+		wantEqual(t, "calls sent", one.hits()+two.hits(), 12)
 		m.wantSeries(series{
 			"open_breakers" + webToDotted: 1, "hosts" + webToDotted: 2, "healthy_hosts" + webToDotted: 1, "ejected_hosts" + webToDotted: 1,
 			`stopped_calls_total{callee="a.pi",caller="web",outcome="breaker"}`: 3,
@@ -109,4 +109,23 @@ func TestTimeoutsAreNotInTheLatencyHistogram(t *testing.T) {
 		web.get("http://a.pi/").want(t, 200, "")
 		m.wantSeries(series{"first_attempts_total" + webToDotted: 2, "timeouts_total" + webToDotted: 1, "call_duration_seconds_count" + webToDotted: 1})
 	})
+}
+
+func TestFiguresNeedTheServicesOwnCertificate(t *testing.T) {
+	t.Parallel()
+	m, ca := newMesh(t), newAuthority(t)
+	m.backend("api", answer(200))
+	m.write(callingDotted("", ""))
+	m.start(tlsFlags(ca.issue("127.0.0.1"), ca)...)
+	webAs := func(certified string) *proxy {
+		bootstrap := m.bootstrapFrom(append(tlsFlags(ca.issue(certified), ca), "--service", "web", "--xds", "@xds")...)
+		bootstrap.StatsFlushInterval = quickFlush
+		return m.launch(bootstrap)
+	}
+	impostor := webAs("a.pi")
+	awaitLog(t, &m.server.log, `figures were refused" service=web reason="the certificate names`)
+	impostor.Stop()
+
+	webAs("web").ready().get("http://a.pi/").want(t, 200, "")
+	m.wantSeries(series{"first_attempts_total" + webToDotted: 1})
 }

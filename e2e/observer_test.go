@@ -15,11 +15,13 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 )
 
+var quickFlush = durationpb.New(100 * time.Millisecond)
+
 // reporting starts a service's Envoy that pushes its figures ten times a second.
 func (m *mesh) reporting(service string) *proxy {
 	m.t.Helper()
 	bootstrap := m.bootstrap(service)
-	bootstrap.StatsFlushInterval = durationpb.New(100 * time.Millisecond)
+	bootstrap.StatsFlushInterval = quickFlush
 	return m.launch(bootstrap).ready()
 }
 

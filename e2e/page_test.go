@@ -53,7 +53,7 @@ func TestThePageFollowsAnIncident(t *testing.T) {
 	}
 	showing := func(selector string, parts ...string) {
 		t.Helper()
-		awaitText(t, browser, selector, parts...)
+		awaitText(browser, t, selector, parts...)
 	}
 	showing("#summary", "Landed: 2 proxies in sync.")
 	showing(`.edge.owner[data-caller="checkout"]`, "3 attempts")
@@ -91,7 +91,7 @@ func TestThePageFollowsAnIncident(t *testing.T) {
 }
 
 // awaitText waits for an element that says all of these. The page is never reloaded for it.
-func awaitText(t *testing.T, browser context.Context, selector string, parts ...string) {
+func awaitText(browser context.Context, t *testing.T, selector string, parts ...string) {
 	t.Helper()
 	for deadline := time.Now().Add(patience); ; time.Sleep(50 * time.Millisecond) {
 		text, err := chromedp.Run(browser, chromedp.Evaluate[string](fmt.Sprintf("document.querySelector(%q).textContent", selector)))

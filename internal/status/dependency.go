@@ -120,7 +120,7 @@ func (d *dependency) Silence() string {
 	case d.link != nil && d.link.Caller.Proxy == nil:
 		return d.Caller + " has no proxy"
 	case d.Now.Proxies == 0 && d.Recent.FirstAttempts == 0 && d.Level == fine && d.link != nil:
-		return "no proxy of " + d.Caller + " reports to this replica"
+		return "no figures have reached this replica"
 	}
 	return ""
 }
