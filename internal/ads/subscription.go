@@ -37,6 +37,7 @@ func (sub *subscription) note(request *discoveryv3.DiscoveryRequest) (judged boo
 	if !sub.asked {
 		sub.asked, sub.owed, sub.blank = true, true, request.VersionInfo == ""
 	}
+	before := sub.names
 	if !sub.kind.wildcard() {
 		sub.names = slices.Sorted(slices.Values(request.ResourceNames))
 		sub.sent = sub.sent.where(sub.wants)
@@ -51,8 +52,9 @@ func (sub *subscription) note(request *discoveryv3.DiscoveryRequest) (judged boo
 		return true
 	case !sub.kind.wildcard() && len(sub.names) == 0:
 		sub.verdict = accepted // Envoy does not answer what it has stopped asking for
-	case repeated && sub.kind == endpoints && request.ErrorDetail == nil:
-		// A changed cluster asks for its endpoints with what looks like a repeated ACK, and warms until it has them.
+	case !repeated || request.ErrorDetail != nil:
+	case sub.kind == endpoints, sub.kind == routes && slices.Equal(sub.names, before):
+		// A rebuilt cluster or listener asks again with what looks like a repeated ACK, and warms until it is answered.
 		sub.owed = true
 	}
 	return false
