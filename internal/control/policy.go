@@ -1,15 +1,11 @@
 package control
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"log/slog"
 	"os"
-	"reflect"
-	"slices"
 	"time"
 
 	"github.com/retrymesh/retrymesh/internal/compile"
@@ -19,10 +15,6 @@ import (
 const (
 	// gather is the time from a file event to a reading, so that one reading covers a burst.
 	gather = 10 * time.Millisecond
-	// quietPeriod is how long the files must stay the same to be taken as whole.
-	quietPeriod = 80 * time.Millisecond
-	// wary takes its place when they look half-written, which a valid policy can.
-	wary = 700 * time.Millisecond
 	// rereadInterval catches what sends no event, like a write to a network mount.
 	rereadInterval = 5 * time.Second
 )
@@ -46,13 +38,6 @@ type outcome struct {
 	earlier *compile.Result // at start, what the last run served, if that is known and differs
 }
 
-// reading is the files at one time, or why they could not be read.
-type reading struct {
-	in  *load.Input
-	err error
-	at  time.Time
-}
-
 // Invalid is the error of a policy that does not validate.
 type Invalid struct{ *compile.Result }
 
@@ -63,7 +48,7 @@ func (p *policy) start() (outcome, error) {
 	if err := p.copy.prepare(); err != nil {
 		return outcome{}, err
 	}
-	first := p.read()
+	first := read(p.options)
 	result, err := p.judge(first)
 	if err == nil {
 		earlier, _ := p.copy.compile(first.in) // without one, there is nothing to hand over from
@@ -91,7 +76,7 @@ func (p *policy) follow(ctx context.Context, watcher *watcher, hangups <-chan os
 		if ctx.Err() != nil {
 			return
 		}
-		latest := p.read()
+		latest := read(p.options)
 		if pause = p.reread; watcher.cover(latest.in) {
 			pause = gather // a new folder may have been written to before it was watched
 		}
@@ -103,7 +88,7 @@ func (p *policy) follow(ctx context.Context, watcher *watcher, hangups <-chan os
 			if !latest.same(unsettled) {
 				unsettled = latest
 			}
-			if left := p.settleTime(latest) - latest.at.Sub(unsettled.at); left > 0 {
+			if left := latest.settleTime(p.served) - latest.at.Sub(unsettled.at); left > 0 {
 				pause = left
 				continue
 			}
@@ -145,11 +130,6 @@ func (p *policy) deliver(ctx context.Context, r reading, forced bool, outcomes c
 	}
 }
 
-func (p *policy) read() reading {
-	in, err := load.Read(p.options)
-	return reading{in, err, time.Now()}
-}
-
 func (p *policy) judge(r reading) (*compile.Result, error) {
 	if p.judged = r; r.err != nil {
 		return nil, r.err
@@ -160,27 +140,4 @@ func (p *policy) judge(r reading) (*compile.Result, error) {
 	}
 	p.served = r.in
 	return result, nil
-}
-
-// settleTime is longer when a file that is being served has gone, or is only the start of what it was.
-func (p *policy) settleTime(r reading) time.Duration {
-	if r.in == nil {
-		return wary
-	}
-	for _, old := range slices.Concat(p.served.Policies, p.served.VarFiles) {
-		before, now := bytes.TrimSpace(old.Text), bytes.TrimSpace(r.in.Text(old.Name))
-		if len(now) < len(before) && bytes.HasPrefix(before, now) {
-			return wary
-		}
-	}
-	return quietPeriod
-}
-
-func (r reading) same(other reading) bool {
-	if r.in == nil || other.in == nil {
-		return r.in == other.in && fmt.Sprint(r.err) == fmt.Sprint(other.err)
-	}
-	a, b := *r.in, *other.in
-	a.Folders, b.Folders = nil, nil
-	return reflect.DeepEqual(a, b)
 }
