@@ -43,13 +43,13 @@ func TestTheDrillReportStandsAlone(t *testing.T) {
 			expect "served_percent" { at_least = 50 }
 		}
 		phase "after" { duration = "1s" }`))
-	awaitText(t, browser, "header", "Failed", "1 of 7 checks")
-	awaitText(t, browser, "h1", "When ledger answers 503")
-	awaitText(t, browser, ".lead:not(:has(img))", "<img src=x>")
-	awaitText(t, browser, ".alert.fail", "served_percent in phase outage: at least 50")
-	awaitText(t, browser, ".card.control", "100%", "1.0×")
-	awaitText(t, browser, ".graph [data-faulty]", "ledger")
-	awaitText(t, browser, ".traces", "Unguarded: 12 attempts", "billing's proxy, the owner of this path")
+	awaitText(browser, t, "header", "Failed", "1 of 7 checks")
+	awaitText(browser, t, "h1", "When ledger answers 503")
+	awaitText(browser, t, ".lead:not(:has(img))", "<img src=x>")
+	awaitText(browser, t, ".alert.fail", "served_percent in phase outage: at least 50")
+	awaitText(browser, t, ".card.control", "100%", "1.0×")
+	awaitText(browser, t, ".graph [data-faulty]", "ledger")
+	awaitText(browser, t, ".traces", "Unguarded: 12 attempts", "billing's proxy, the owner of this path")
 	holds("the arms are side by side", `new Set(all(".card").map((card) => box(card).top)).size == 1 && all(".card").length == 3`)
 	holds("the charts are on the first screen", `all(".plot").length == 6 && all(".plot").every((plot) => box(plot).bottom < 750)`)
 	holds("the storm is drawn taller than the policy's load", `const [storm, policy] = all("path.hits"); box(storm).height > 1.5 * box(policy).height`)
@@ -58,6 +58,6 @@ func TestTheDrillReportStandsAlone(t *testing.T) {
 	holds("it does not scroll sideways", `document.documentElement.scrollWidth <= innerWidth`)
 
 	open("../policies/shop")
-	awaitText(t, browser, "h1", "4 services", "no hop went above its bound")
+	awaitText(browser, t, "h1", "4 services", "no hop went above its bound")
 	holds("each drill is folded", `all("details.drill:not([open])").length == 4`)
 }

@@ -20,8 +20,8 @@ type container struct {
 	StartupProbe  struct{ Exec struct{ Command []string } }
 }
 
-// shipped returns the manifests' containers, and the files in their ConfigMaps, by name.
-func shipped(t *testing.T) (containers map[string]container, files map[string]string) {
+// readManifests returns the manifests' containers, and the files in their ConfigMaps, by name.
+func readManifests(t *testing.T) (containers map[string]container, files map[string]string) {
 	containers, files = map[string]container{}, map[string]string{}
 	for _, manifest := range must(filepath.Glob("../deploy/kubernetes/*.yaml")) {
 		for document := range strings.SplitSeq(string(must(os.ReadFile(manifest))), "\n---\n") {
@@ -74,7 +74,7 @@ func TestTheShippedPodsCommandsWorkTogether(t *testing.T) {
 	m := newMesh(t)
 	k := m.apiServer()
 	kubeconfig := k.kubeconfig(k.deploy(), "retrymesh")
-	containers, files := shipped(t)
+	containers, files := readManifests(t)
 	files["policy/shop.hcl"] = strings.Replace(files["policy/shop.hcl"], "dependency", "proxy { listen = \"@checkout\" }\ndependency", 1)
 	ca := newAuthority(t)
 	inControlPlane, inSidecar := m.pod(ca, "xds.retrymesh.svc", files), m.pod(ca, "checkout", map[string]string{})
