@@ -38,15 +38,22 @@ const (
 func (d direction) opposite() direction { return 1 - d }
 
 func newGraph(plan *model.Plan) *graph {
-	g := &graph{}
-	routes := map[*model.Route]nodeID{}
+	var routeCount, hopCount int
+	for _, s := range plan.Mesh.Services {
+		routeCount += len(s.Routes)
+		for _, d := range s.Dependencies {
+			hopCount += len(d.Calls)
+		}
+	}
+	g := &graph{nodes: make([]node, 0, routeCount+hopCount+len(plan.Callers)), hops: make([]nodeID, 0, hopCount)}
+	routes, triggers := make(map[*model.Route]nodeID, routeCount), map[*model.Setting[[]*model.Route]]nodeID{}
 	for _, s := range plan.Mesh.Services {
 		for _, route := range s.Routes {
 			routes[route] = g.add(node{})
 		}
 	}
 	for _, caller := range plan.Callers {
-		triggers := map[*model.Setting[[]*model.Route]]nodeID{}
+		clear(triggers)
 		for _, link := range caller.Links {
 			for _, hop := range link.Hops {
 				id := g.add(node{hop: hop})
@@ -93,9 +100,11 @@ func (g *graph) findComponents() {
 	var (
 		lowest = make([]int32, len(g.nodes)) // 0 until visited
 		stack  []nodeID
+		sorted = make([]nodeID, 0, len(g.nodes)) // which every component is a part of
 		clock  int32
 		visit  func(nodeID)
 	)
+	g.components = make([][]nodeID, 0, len(g.nodes))
 	visit = func(id nodeID) {
 		clock++
 		entered, height := clock, len(stack)
@@ -108,7 +117,8 @@ func (g *graph) findComponents() {
 			lowest[id] = min(lowest[id], lowest[next])
 		}
 		if lowest[id] == entered {
-			component := slices.Clone(stack[height:])
+			sorted = append(sorted, stack[height:]...)
+			component := sorted[len(sorted)-len(stack[height:]):]
 			stack = stack[:height]
 			for _, member := range component {
 				lowest[member] = finished

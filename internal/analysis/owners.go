@@ -75,15 +75,22 @@ func inRole(role model.Role) func(*model.Hop) bool {
 
 // keepFurthest leaves as owners the candidates with no other in that direction.
 func keepFurthest(g *graph, towards direction) {
-	candidates := g.find(towards, inRole(model.Chosen))
-	furthest := map[*model.Hop]bool{}
+	yieldTo(g.find(towards, inRole(model.Chosen)))
+	// Each loser is told of a real owner, and not of another loser.
 	for _, id := range g.hops {
-		if hop := g.nodes[id].hop; hop.Role == model.Chosen && candidates.nearest(id) == nil {
-			furthest[hop] = true
+		if hop := g.nodes[id].hop; hop.Because != nil {
+			pointAtOwner(hop)
 		}
 	}
-	// A second survey, so that each loser is told of a real owner and not of another loser.
-	yieldTo(g.find(towards, func(hop *model.Hop) bool { return furthest[hop] }))
+}
+
+// pointAtOwner follows a chain of hops that yielded to one another, and shortens it.
+func pointAtOwner(hop *model.Hop) *model.Hop {
+	if hop.Role.Owns() {
+		return hop
+	}
+	hop.Because = pointAtOwner(hop.Because)
+	return hop.Because
 }
 
 // yieldTo takes retries from each candidate that has one of the surveyed hops on its path.

@@ -59,22 +59,22 @@ func expand(mesh *model.Mesh) *model.Plan {
 	for i, s := range mesh.Services {
 		caller := &model.Caller{Service: s, Links: make([]*model.Link, len(s.Dependencies))}
 		for j, d := range s.Dependencies {
-			caller.Links[j] = newLink(s, d, *inherited[d.Callee])
+			caller.Links[j] = newLink(s, d, inherited[d.Callee])
 		}
 		plan.Callers[i] = caller
 	}
 	return plan
 }
 
-func newLink(caller *model.Service, d *model.Dependency, inherited model.Call) *model.Link {
-	link := &model.Link{Caller: caller, Callee: d.Callee, Dependency: d, Call: d.Call.Over(inherited)}
-	for _, route := range d.Calls {
-		hop := &model.Hop{
-			Caller: caller, Callee: d.Callee, Dependency: d, Route: route,
-			Call: link.Call, During: d.During, AppAttempts: d.AppAttempts,
-		}
+func newLink(caller *model.Service, d *model.Dependency, inherited *model.Call) *model.Link {
+	link := &model.Link{Caller: caller, Callee: d.Callee, Dependency: d, Call: d.Call.Over(*inherited), Hops: make([]*model.Hop, len(d.Calls))}
+	hops := make([]model.Hop, len(d.Calls))
+	for i, route := range d.Calls {
+		hop := &hops[i]
+		hop.Caller, hop.Callee, hop.Dependency, hop.Route = caller, d.Callee, d, route
+		hop.Call, hop.During, hop.AppAttempts = link.Call, d.During, d.AppAttempts
 		if offered, ok := d.Callee.CallerRoutes[route]; ok {
-			hop.Call = d.Call.Over(offered.Over(inherited))
+			hop.Call = d.Call.Over(offered.Over(*inherited))
 		}
 		if usage := d.Routes[route]; usage != nil {
 			hop.Call = usage.Call.Over(hop.Call)
@@ -84,7 +84,7 @@ func newLink(caller *model.Service, d *model.Dependency, inherited model.Call) *
 		if route.Streams() {
 			hop.Call.IdleTimeout = cmp.Or(hop.Call.IdleTimeout, streamIdleTimeout)
 		}
-		link.Hops = append(link.Hops, hop)
+		link.Hops[i] = hop
 	}
 	return link
 }

@@ -54,6 +54,9 @@ func (g *graph) survey(towards direction, weight func(*model.Hop) model.Factor) 
 
 // find surveys the hops that pass a test, so that nearest names one of them if there is any.
 func (g *graph) find(towards direction, test func(*model.Hop) bool) *survey {
+	if !slices.ContainsFunc(g.hops, func(id nodeID) bool { return test(g.nodes[id].hop) }) {
+		return &survey{graph: g, towards: towards} // it would find nothing
+	}
 	return g.survey(towards, func(hop *model.Hop) model.Factor {
 		if test(hop) {
 			return 2
@@ -105,7 +108,12 @@ func (s *survey) spread(component []nodeID) {
 	}
 }
 
-func (s *survey) nearest(id nodeID) *model.Hop { return s.trails[id].nearest }
+func (s *survey) nearest(id nodeID) *model.Hop {
+	if s.trails == nil {
+		return nil
+	}
+	return s.trails[id].nearest
+}
 
 // path returns the hops on the trail from id, top first and without id's own.
 // It stops early at last, if that is given.

@@ -1,9 +1,11 @@
 package compile_test
 
 import (
+	"fmt"
 	"io"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/retrymesh/retrymesh/internal/compile"
 	"github.com/retrymesh/retrymesh/internal/load"
@@ -53,6 +55,29 @@ func BenchmarkValidate(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+// BenchmarkReload reads and compiles after an edit to one file, with the whole graph's checks.
+func BenchmarkReload(b *testing.B) {
+	files, folder := meshgen.Layered(services), b.TempDir()
+	if err := files.Write(folder); err != nil {
+		b.Fatal(err)
+	}
+	time.Sleep(2 * time.Second) // the cache does not trust a file that has only just been written
+	var cache load.Cache
+	name, edits := meshgen.Name(services/2)+".hcl", 0
+	reload := func() {
+		edits++
+		err := meshgen.Files{name: strings.Replace(files[name], `"30s"`, fmt.Sprintf(`"%dms"`, 30000+edits), 1)}.Write(folder)
+		in, readErr := cache.Read(load.Options{Paths: []string{folder}})
+		if err != nil || readErr != nil || compile.Again(&cache, in).Plan == nil {
+			b.Fatal("the policy did not load", err, readErr)
+		}
+	}
+	reload()
+	for b.Loop() {
+		reload()
 	}
 }
 

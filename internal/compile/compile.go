@@ -32,8 +32,11 @@ func Text(name, text string) *Result {
 }
 
 // Input compiles files that have been read.
-func Input(in *load.Input) *Result {
-	loaded := load.Load(in)
+func Input(in *load.Input) *Result { return Again(new(load.Cache), in) }
+
+// Again is [Input] for a server, which parses only the files that cache has not seen as they are.
+func Again(cache *load.Cache, in *load.Input) *Result {
+	loaded := cache.Load(in)
 	// What did load is judged too, so that one run reports every fault.
 	plan := analysis.Analyze(loaded.Mesh)
 	findings := loaded.Findings

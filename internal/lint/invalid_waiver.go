@@ -1,7 +1,6 @@
 package lint
 
 import (
-	"iter"
 	"slices"
 
 	"github.com/retrymesh/retrymesh/internal/diag"
@@ -13,7 +12,7 @@ func invalidWaiver() Rule {
 	return Rule{Code: "invalid-waiver", Severity: diag.Error, check: checkInvalidWaiver}
 }
 
-func checkInvalidWaiver(plan *model.Plan, r *reporter) {
+func checkInvalidWaiver(_ *model.Plan, r *reporter) {
 	var waivable, binding []string
 	for _, rule := range Rules() {
 		if rule.Waivable {
@@ -22,7 +21,7 @@ func checkInvalidWaiver(plan *model.Plan, r *reporter) {
 			binding = append(binding, rule.Code)
 		}
 	}
-	for waiver := range waivers(plan.Mesh) {
+	for _, waiver := range r.waivers {
 		switch {
 		case slices.Contains(binding, waiver.Code):
 			r.report(waiver.At, nil, "%s cannot be waived", waiver.Code).Helpf("Mend the fault, and remove this entry.")
@@ -32,9 +31,8 @@ func checkInvalidWaiver(plan *model.Plan, r *reporter) {
 	}
 }
 
-// waivers yields every entry of every accept attribute, in no fixed order.
-func waivers(mesh *model.Mesh) iter.Seq[*model.Waiver] {
-	var all model.Waivers
+// waiversOf returns every entry of every accept attribute, in no fixed order.
+func waiversOf(mesh *model.Mesh) (all model.Waivers) {
 	for _, s := range mesh.Services {
 		all = append(all, s.Accept...)
 		for _, route := range s.Routes {
@@ -47,5 +45,5 @@ func waivers(mesh *model.Mesh) iter.Seq[*model.Waiver] {
 			}
 		}
 	}
-	return slices.Values(all)
+	return all
 }

@@ -44,9 +44,9 @@ func Rules() []Rule {
 // Check runs every rule. Waived findings are kept, and marked.
 func Check(plan *model.Plan) diag.List {
 	var findings diag.List
-	used := map[*model.Waiver]bool{}
+	used, waivers := map[*model.Waiver]bool{}, waiversOf(plan.Mesh)
 	for _, rule := range Rules() {
-		rule.check(plan, &reporter{rule: rule, findings: &findings, seen: map[repeat]bool{}, used: used})
+		rule.check(plan, &reporter{rule: rule, findings: &findings, seen: map[repeat]bool{}, used: used, waivers: waivers})
 	}
 	return findings
 }

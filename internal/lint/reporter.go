@@ -13,6 +13,7 @@ type reporter struct {
 	findings *diag.List
 	seen     map[repeat]bool
 	used     map[*model.Waiver]bool // shared by all rules
+	waivers  model.Waivers          // all in the mesh
 }
 
 type repeat struct {
@@ -70,6 +71,9 @@ func (r *reporter) waiverAmong(waivers []model.Waivers) (first *model.Waiver) {
 // useWaiversAbove counts as used the waivers on any path that ends in a retrying hop that offends.
 // Analysis keeps only the worst such paths, and a waiver on another is needed all the same.
 func (r *reporter) useWaiversAbove(plan *model.Plan, offends func(*model.Hop) bool) {
+	if r.waivers.For(r.rule.Code) == nil {
+		return
+	}
 	r.waiver(atOrAbove(plan, func(hop *model.Hop) bool {
 		return (hop.OwnAttempts() > 1 || hop.Provenance.SecondChance) && offends(hop)
 	}))

@@ -13,12 +13,12 @@ func unusedWaiver() Rule {
 	return Rule{Code: CodeUnusedWaiver, Severity: diag.Warning, check: checkUnusedWaiver}
 }
 
-func checkUnusedWaiver(plan *model.Plan, r *reporter) {
+func checkUnusedWaiver(_ *model.Plan, r *reporter) {
 	waivable := map[string]bool{}
 	for _, rule := range Rules() {
 		waivable[rule.Code] = rule.Waivable
 	}
-	for waiver := range waivers(plan.Mesh) {
+	for _, waiver := range r.waivers {
 		if waivable[waiver.Code] && !r.used[waiver] {
 			r.report(waiver.At, nil, "this waives nothing: no %s finding passes through here", waiver.Code).
 				Helpf("Remove it, or it will hide the next such finding. If the fault is still reported, move it onto that path.")

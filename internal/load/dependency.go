@@ -32,6 +32,10 @@ type dependencyBlock struct {
 	usage   model.Usage
 	routes  []dependencyRoute
 	damaged bool
+
+	// What it last resolved to with no fault, less the callee, which would keep a whole old mesh alive.
+	resolved        *model.Dependency
+	resolvedAgainst *model.Route // the callee's catch-all, which is new each time that its file is decoded
 }
 
 type dependencyRoute struct {

@@ -46,6 +46,7 @@ func link(files []*policyFile, findings diag.List) *Result {
 	for _, name := range l.names {
 		caller := l.services[name]
 		l.Mesh.Services = append(l.Mesh.Services, caller.service)
+		caller.service.Dependencies = make([]*model.Dependency, 0, len(caller.dependencies))
 		for _, block := range caller.dependencies {
 			if dependency := l.resolve(caller.service, block); dependency != nil {
 				caller.service.Dependencies = append(caller.service.Dependencies, dependency)
@@ -70,8 +71,10 @@ func (l *linker) collect(files []*policyFile) {
 		if d := file.defaults; d != nil && l.isFirst("defaults", d.at, &defaultsAt) {
 			l.Mesh.Defaults = d.call
 		}
-		for _, block := range file.services {
-			s := block.service
+		for _, decoded := range file.services {
+			// A cache keeps what was decoded, so only a copy is linked.
+			block, s := new(*decoded), new(*decoded.service)
+			block.service = s
 			if earlier := l.services[s.Name]; earlier != nil {
 				l.Findings.Add(duplicate("service", s.Name, s.At, earlier.service.At))
 				continue
@@ -100,15 +103,21 @@ func (l *linker) resolve(caller *model.Service, block *dependencyBlock) *model.D
 		return nil
 	}
 	callee := target.service
-	d := &model.Dependency{Callee: callee, Listen: block.listen, Calls: callee.Routes, Usage: block.usage}
 	l.checkReachable(caller, target, block)
+	if block.resolvedAgainst == callee.CatchAll() {
+		d := *block.resolved
+		d.Callee = callee
+		return &d
+	}
 
+	d := &model.Dependency{Callee: callee, Listen: block.listen, Calls: callee.Routes, Usage: block.usage}
 	faultsBefore := len(l.Findings)
 	checkProtocol(d.Call, callee, &l.Findings)
 	if block.calls != nil {
 		d.Calls = target.routes.findAll(block.calls.Value, &l.Findings)
 	}
-	for _, written := range block.routes {
+	for i := range block.routes {
+		written := &block.routes[i]
 		route := target.routes.find(written.name, &l.Findings)
 		if route == nil {
 			continue
@@ -126,6 +135,9 @@ func (l *linker) resolve(caller *model.Service, block *dependencyBlock) *model.D
 	}
 	if block.damaged || len(l.Findings) > faultsBefore {
 		l.damage.dependencies[d] = true
+	} else {
+		block.resolved, block.resolvedAgainst = new(*d), callee.CatchAll()
+		block.resolved.Callee = nil
 	}
 	return d
 }

@@ -3,6 +3,7 @@
 package load
 
 import (
+	"bytes"
 	"runtime"
 	"slices"
 
@@ -59,21 +60,34 @@ func (r *Result) Intact(path model.Path) bool {
 }
 
 // Load decodes what [Read] returned. It touches no file, so equal input gives an equal result.
-func Load(in *Input) *Result {
-	findings := slices.Clone(in.Findings)
-	variables := resolveVariables(in, &findings)
+func Load(in *Input) *Result { return new(Cache).Load(in) }
+
+// Load is [Load], parsing only the files that differ from last time.
+func (c *Cache) Load(in *Input) *Result {
+	variables := c.settleVariables(in)
+	findings := slices.Concat(in.Findings, variables.findings)
 
 	// Each syntax tree is dropped as soon as it is decoded: they cost many times what the model does.
 	files := make([]*policyFile, len(in.Policies))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
+	c.Parsed = 0
 	for i, source := range in.Policies {
+		if last, ok := c.decoded[source.Name]; ok && bytes.Equal(last.text, source.Text) {
+			files[i] = last.policyFile
+			continue
+		}
+		c.Parsed++
 		group.Go(func() error {
-			files[i] = decodeFile(source, variables)
+			files[i] = decodeFile(source, variables.value)
 			return nil
 		})
 	}
 	_ = group.Wait() // faults are findings, not errors
+	c.decoded = make(map[string]decodedFile, len(files))
+	for i, source := range in.Policies {
+		c.decoded[source.Name] = decodedFile{source.Text, files[i]}
+	}
 
 	result := link(files, findings)
 	checkMeshSize(result)

@@ -47,8 +47,14 @@ func (in *Input) Text(name string) []byte {
 
 // Read finds and reads the files. It fails only if the options themselves are
 // wrong, as when a path does not exist; a bad file within a folder is a finding.
-func Read(opts Options) (*Input, error) {
-	r := reader{Input: &Input{Vars: map[string]string{}, SpareVars: opts.SpareVars}, companions: opts.Companions, seen: map[string]bool{}}
+func Read(opts Options) (*Input, error) { return new(Cache).Read(opts) }
+
+// Read is [Read], opening only the files that may have changed since last time.
+func (c *Cache) Read(opts Options) (*Input, error) {
+	r := reader{
+		Input: &Input{Vars: map[string]string{}, SpareVars: opts.SpareVars}, companions: opts.Companions,
+		cache: c, kept: make(map[string]readFileAt, len(c.read)), seen: make(map[string]bool, len(c.read)),
+	}
 	for _, assignment := range opts.Vars {
 		name, value, ok := strings.Cut(assignment, "=")
 		if !ok {
@@ -77,6 +83,7 @@ func Read(opts Options) (*Input, error) {
 		r.visit(filepath.Clean(path))
 	}
 	r.followLinks()
+	c.read = r.kept
 	switch nowhere := (model.Pos{File: strings.Join(paths, ", ")}); {
 	case len(r.Findings) > 0:
 	case len(r.Policies) == 0:

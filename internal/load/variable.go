@@ -1,7 +1,6 @@
 package load
 
 import (
-	"bytes"
 	"maps"
 	"regexp"
 	"slices"
@@ -38,10 +37,7 @@ type variables struct {
 func resolveVariables(in *Input, findings *diag.List) cty.Value {
 	v := variables{decoder: decoder{scope: newScope(cty.EmptyObjectVal)}, declared: map[string]*variable{}, spare: in.SpareVars}
 	for _, file := range in.Policies {
-		// Most files declare none, and need not be parsed twice.
-		if bytes.Contains(file.Text, []byte(variableSchema.name)) {
-			v.declare(file)
-		}
+		v.declare(file)
 	}
 	for _, file := range in.VarFiles {
 		v.assignFromFile(file)

@@ -14,6 +14,8 @@ import (
 // reader finds the files under some paths.
 type reader struct {
 	*Input
+	cache          *Cache
+	kept           map[string]readFileAt // for the cache
 	companions     bool
 	seen           map[string]bool // real paths, so that links neither loop nor repeat a file
 	links          []string        // followed last, so that a file goes by its own name if it is found by that
@@ -36,10 +38,15 @@ func (r *reader) followLinks() {
 }
 
 func (r *reader) take(path string) {
+	target, info, err := follow(path)
+	r.takeAs(path, target, info, err)
+}
+
+// takeAs takes what was found at path, whose real path is target.
+func (r *reader) takeAs(path, target string, info fs.FileInfo, err error) {
 	if r.entries++; r.overLimit(path) {
 		return
 	}
-	target, info, err := follow(path)
 	if err != nil {
 		if r.wants(path) {
 			r.unreadable(path, err)
@@ -52,30 +59,35 @@ func (r *reader) take(path string) {
 	r.seen[target] = true
 	switch {
 	case info.IsDir():
-		r.takeFolder(path)
+		r.takeFolder(path, target)
 	case !info.Mode().IsRegular():
 		r.unreadable(path, errors.New("not a regular file"))
 	default:
 		r.Folders = append(r.Folders, filepath.Dir(path), filepath.Dir(target))
-		r.takeFile(path)
+		r.takeFile(path, info)
 	}
 }
 
-func (r *reader) takeFolder(path string) {
+func (r *reader) takeFolder(path, target string) {
 	r.Folders = append(r.Folders, path)
 	entries, err := os.ReadDir(path)
 	if err != nil {
 		r.unreadable(path, err)
 	}
 	for _, entry := range entries {
-		if !strings.HasPrefix(entry.Name(), ".") {
-			r.visit(filepath.Join(path, entry.Name()))
+		switch name := entry.Name(); {
+		case r.gaveUp || strings.HasPrefix(name, "."):
+		case entry.Type()&fs.ModeSymlink != 0:
+			r.links = append(r.links, filepath.Join(path, name))
+		default: // its real path follows from the folder's, which spares a system call for each part of it
+			info, err := entry.Info()
+			r.takeAs(filepath.Join(path, name), filepath.Join(target, name), info, err)
 		}
 	}
 }
 
-func (r *reader) takeFile(path string) {
-	switch file, err := readFile(path); {
+func (r *reader) takeFile(path string, info fs.FileInfo) {
+	switch file, err := r.cache.file(path, info, r.kept); {
 	case errors.Is(err, errLargeFile):
 		r.Findings.Add(tooLarge(model.Pos{File: path}, "cannot read it: %v", err)).Helpf(splitTheFile)
 	case err != nil:

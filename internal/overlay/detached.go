@@ -11,7 +11,7 @@ func Detached(caller *model.Caller) *model.Caller {
 		link.Dependency.Callee = link.Callee
 		for _, hop := range link.Hops {
 			hop.Caller, hop.Callee, hop.Dependency = link.Caller, link.Callee, link.Dependency
-			hop.Because, hop.Time.Available.Above = nil, nil
+			hop.Because, hop.Time.Available.Above, hop.Provenance.Gap = nil, nil, nil
 		}
 	})
 	detached.Service = service

@@ -1,0 +1,7 @@
+//go:build !linux && !darwin
+
+package load
+
+import "io/fs"
+
+func stampOf(fs.FileInfo) (stamp, bool) { return stamp{}, false }
