@@ -174,7 +174,7 @@ func TestOnlyProxiesWhoseConfigChangedHearAnything(t *testing.T) {
 	webBefore, cronBefore := web.updates(), cron.updates()
 	for seconds := 1; seconds <= 3; seconds++ {
 		m.write(webAndAPI(fmt.Sprintf(`timeout = "%ds"`, seconds), "") + cronCallingAPI)
-		web.awaitTimeout(1000*seconds)
+		web.awaitTimeout(1000 * seconds)
 	}
 	wantEqual(t, "web's updates", web.updates()-webBefore, 3)
 	wantEqual(t, "cron's updates", cron.updates()-cronBefore, 0)
