@@ -26,12 +26,11 @@ func (b *builder) addInbound() {
 		return
 	}
 	setProtocol(cluster, protocolOptions(protocol))
-	manager := b.connectionManager("inbound", &routev3.RouteConfiguration{
+	routes := b.addRoutes(&routev3.RouteConfiguration{
 		Name:         "inbound",
 		VirtualHosts: []*routev3.VirtualHost{anyHost(InboundCluster, passThrough(InboundCluster))},
 	})
-	manager.HttpFilters = []*hcmv3.HttpFilter{plainRouter}
-	b.addListener(inbound.Listen, tls, httpFilterName, manager)
+	b.addListener(inbound.Listen, tls, httpFilterName, b.connectionManager("inbound", routes, []*hcmv3.HttpFilter{plainRouter}))
 }
 
 func anyHost(name string, route *routev3.Route) *routev3.VirtualHost {

@@ -6,7 +6,7 @@ import (
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	listenerv3 "github.com/envoyproxy/go-control-plane/envoy/config/listener/v3"
 	tcpproxyv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/tcp_proxy/v3"
-	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/types/known/anypb"
 	"google.golang.org/protobuf/types/known/wrapperspb"
 
 	"github.com/retrymesh/retrymesh/model"
@@ -17,7 +17,7 @@ const (
 	tcpFilterName  = "envoy.filters.network.tcp_proxy"
 )
 
-func (b *builder) addListener(at model.Address, tls *corev3.TransportSocket, filterName string, filter proto.Message) {
+func (b *builder) addListener(at model.Address, tls *corev3.TransportSocket, filterName string, filter *anypb.Any) {
 	b.Listeners = append(b.Listeners, &listenerv3.Listener{
 		// Named for its address, a port that passes to another use is updated
 		// in place, where a new listener would find it taken by the old one.
@@ -26,7 +26,7 @@ func (b *builder) addListener(at model.Address, tls *corev3.TransportSocket, fil
 		EnableReusePort: wrapperspb.Bool(false), // or a second Envoy would silently share the port
 		FilterChains: []*listenerv3.FilterChain{{
 			TransportSocket: tls,
-			Filters:         []*listenerv3.Filter{{Name: filterName, ConfigType: &listenerv3.Filter_TypedConfig{TypedConfig: Pack(filter)}}},
+			Filters:         []*listenerv3.Filter{{Name: filterName, ConfigType: &listenerv3.Filter_TypedConfig{TypedConfig: filter}}},
 		}},
 	})
 }
@@ -35,14 +35,14 @@ func (b *builder) addTCPDependency(link *model.Link) {
 	b.addListener(*link.Dependency.Listen, nil, tcpFilterName, b.tcpProxy(link.Callee.Name, link.Hops[0].Time.Idle, b.dials(link)))
 }
 
-func (b *builder) tcpProxy(cluster string, idle time.Duration, dials int) *tcpproxyv3.TcpProxy {
-	return &tcpproxyv3.TcpProxy{
+func (b *builder) tcpProxy(cluster string, idle time.Duration, dials int) *anypb.Any {
+	return Pack(&tcpproxyv3.TcpProxy{
 		StatPrefix:         cluster,
 		ClusterSpecifier:   &tcpproxyv3.TcpProxy_Cluster{Cluster: cluster},
 		IdleTimeout:        timeout(idle),
 		MaxConnectAttempts: uint32Value(dials),
 		AccessLog:          b.tcpAccessLog(),
-	}
+	})
 }
 
 // dials is how many hosts a call that is not retried may try to connect to.

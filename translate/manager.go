@@ -2,38 +2,67 @@ package translate
 
 import (
 	"slices"
+	"sync"
 
 	mutationv3 "github.com/envoyproxy/go-control-plane/envoy/config/common/mutation_rules/v3"
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
 	hcmv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/http_connection_manager/v3"
 	earlymutationv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/http/early_header_mutation/header_mutation/v3"
+	"google.golang.org/protobuf/types/known/anypb"
 
 	"github.com/retrymesh/retrymesh/model"
 )
 
-const websocket = "websocket"
+const (
+	websocket  = "websocket"
+	mainRoutes = "outbound"
+)
+
+// managerKind is all that the main listener's connection manager depends on, unless its routes are inline.
+type managerKind struct {
+	accessLog  model.AccessLog
+	envoy      model.Generation
+	provenance bool
+}
+
+// mainManagers holds the main listener's manager, packed, by managerKind. It is
+// most of a proxy's config, and there are only a few kinds in any mesh.
+var mainManagers sync.Map
 
 func (b *builder) addOutbound(name string, at model.Address, hosts ...*routev3.VirtualHost) {
-	manager := b.connectionManager("outbound", &routev3.RouteConfiguration{
+	routes := b.addRoutes(&routev3.RouteConfiguration{
 		Name:                     name,
 		VirtualHosts:             hosts,
 		IgnorePortInHostMatching: true,
 		ResponseHeadersToRemove:  []string{retryMark, waitMark, excusedMark},
 	})
-	manager.HttpFilters = b.outboundFilters()
-	b.addListener(at, nil, httpFilterName, manager)
+	manager := sync.OnceValue(func() *anypb.Any { return b.connectionManager("outbound", routes, b.outboundFilters()) })
+	if name == mainRoutes && !b.static {
+		shared, _ := mainManagers.LoadOrStore(managerKind{b.proxy.AccessLog, b.envoy, b.provenance}, manager)
+		manager = shared.(func() *anypb.Any)
+	}
+	b.addListener(at, nil, httpFilterName, manager())
 }
 
-// connectionManager is what outbound and inbound listeners have in common.
-// Listeners with one statPrefix share the scripts' statistics, and so each callee's budget and breaker.
-func (b *builder) connectionManager(statPrefix string, routes *routev3.RouteConfiguration) *hcmv3.HttpConnectionManager {
+func (b *builder) addRoutes(routes *routev3.RouteConfiguration) *routev3.RouteConfiguration {
 	if b.proxy.Edge {
 		routes.RequestHeadersToRemove = append(routes.RequestHeadersToRemove, retriesHeader)
 		routes.ResponseHeadersToRemove = append(routes.ResponseHeadersToRemove, errorHeader)
 	}
+	if !b.static {
+		b.Routes = append(b.Routes, routes)
+	}
+	return routes
+}
+
+// connectionManager is what outbound and inbound listeners have in common.
+// Listeners with one statPrefix share the scripts' statistics, and so each callee's budget and breaker.
+func (b *builder) connectionManager(statPrefix string, routes *routev3.RouteConfiguration, filters []*hcmv3.HttpFilter) *anypb.Any {
 	manager := &hcmv3.HttpConnectionManager{
 		StatPrefix:                    statPrefix,
+		RouteSpecifier:                &hcmv3.HttpConnectionManager_Rds{Rds: &hcmv3.Rds{RouteConfigName: routes.Name, ConfigSource: FromADS()}},
+		HttpFilters:                   filters,
 		EarlyHeaderMutationExtensions: []*corev3.TypedExtensionConfig{lock},
 		StreamIdleTimeout:             timeout(model.Unlimited), // routes have their own
 		UpgradeConfigs:                []*hcmv3.HttpConnectionManager_UpgradeConfig{{UpgradeType: websocket}},
@@ -45,11 +74,8 @@ func (b *builder) connectionManager(statPrefix string, routes *routev3.RouteConf
 	}
 	if b.static {
 		manager.RouteSpecifier = &hcmv3.HttpConnectionManager_RouteConfig{RouteConfig: routes}
-	} else {
-		manager.RouteSpecifier = &hcmv3.HttpConnectionManager_Rds{Rds: &hcmv3.Rds{RouteConfigName: routes.Name, ConfigSource: FromADS()}}
-		b.Routes = append(b.Routes, routes)
 	}
-	return manager
+	return Pack(manager)
 }
 
 // lock keeps a program from getting more than the policy gives it.

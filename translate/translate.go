@@ -66,7 +66,7 @@ func build(caller *model.Caller, static bool) *Config {
 	if b.proxy.Observe && b.proxy.Listen.IP().IsLoopback() {
 		byHost = append(byHost, b.forwardUndeclared())
 	}
-	b.addOutbound("outbound", b.proxy.Listen, byHost...)
+	b.addOutbound(mainRoutes, b.proxy.Listen, byHost...)
 	if b.proxy.Inbound != nil {
 		b.addInbound()
 	}
