@@ -120,3 +120,67 @@ func TestDrillCountsInboundRefusalsAndForwardsTheDeadline(t *testing.T) {
 	// The policy allows 9s. It is the user's 3s, less api's reserve, that ends the call before api's own deadline would.
 	wantEqual(t, "attempts that api abandoned", api.Abandoned, 0)
 }
+
+func TestDrillAccountsForRetriesThatAdmissionRefuses(t *testing.T) {
+	onEachEnvoy(t, func(t *testing.T, m *mesh) {
+		policy := tempFile(t, "policy.hcl", `
+			service "web" {
+				dependency "api" {
+					retry {}
+					retry_budget { enabled = false }
+					circuit_breaker { max_requests = 2 }
+				}
+			}
+			service "api" { endpoints = ["127.0.0.1:1"] }`)
+		crowded := tempFile(t, "crowded.drill.hcl", `
+			arms    = ["policy"]
+			max_lag = "1m"
+			traffic "web" { rate = 100 }
+			phase "crowded" {
+				duration = "1s"
+				fault "api" {
+					status       = 503
+					service_time = "50ms"
+				}
+			}`)
+		link := newDrill(t, policy, "--scenario", crowded).on(m.envoy).passed()["crowded"].Arm(scenario.Policy).Links[0]
+		if link.Stubs.RefusedOnRetry == 0 {
+			t.Errorf("no retry was refused: %+v", link)
+		}
+	})
+}
+
+func TestDrillHoldsProvenanceToItsBound(t *testing.T) {
+	t.Parallel()
+	policy := tempFile(t, "policy.hcl", `
+		defaults {
+			retry {}
+			retry_budget { enabled = false }
+		}
+		service "web" {
+			dependency "api" {}
+		}
+		service "api" {
+			endpoints  = ["127.0.0.1:1"]
+			provenance = true
+			dependency "db" {}
+		}
+		service "db" {
+			endpoints  = ["127.0.0.1:2"]
+			provenance = true
+		}`)
+	resets := tempFile(t, "resets.drill.hcl", `
+		arms = ["policy"]
+		traffic "web" { one_at_a_time = 2 }
+		phase "resets" {
+			fault "api" {
+				reset          = true
+				first_attempts = 1
+			}
+			fault "db" { status = 503 }
+		}`)
+	arm := newDrill(t, policy, "--scenario", resets).passed()["resets"].Arm(scenario.Policy)
+	db := arm.Total.Service("db")
+	wantEqual(t, "db's bound, and its hits from requests that were already retries", []int{int(*db.Bound), db.Attempts}, []int{8, 2})
+	wantEqual(t, "what allowed the retry", arm.Trace.Steps[1].AllowedBy, "web's proxy, once, by provenance")
+}

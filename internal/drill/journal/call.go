@@ -57,6 +57,8 @@ type Attempt struct {
 	Number int // within its call, from 1, counting those that are known to have reached no stub
 	Nth    int // among its request's attempts on this hop, whoever repeated them
 
+	Retries string // the count that provenance relies on, as it came
+
 	Arrived, Ended time.Duration
 	Started        time.Duration // when it got a slot; 0 if it never did
 	Abandoned      time.Duration // when its caller left or its time ran out; 0 if neither came first

@@ -111,7 +111,7 @@ func isRefused(call *journal.Call) bool {
 // proxyRetries leaves out re-dials, but not a retry that followed a failed connect.
 func proxyRetries(call *journal.Call) int {
 	retries := max(0, len(call.Attempts)-1)
-	if call.Hop != nil && call.Hop.Retries() {
+	if call.Hop != nil && call.Hop.MostAttempts() > 1 {
 		for _, attempt := range call.Attempts {
 			retries = max(retries, attempt.Number-1)
 		}

@@ -20,7 +20,7 @@ func (r Recovery) String() string {
 	switch {
 	case !r.Recovered:
 		return "not in " + r.After.String()
-	case r.After == 0:
+	case r.After < 1:
 		return "at once"
 	}
 	return r.After.String()

@@ -27,15 +27,16 @@ type Link struct {
 
 // StubCounts is what the stubs at both ends of a link counted.
 type StubCounts struct {
-	Calls     int `json:"calls"`       // given to the proxies
-	Arrived   int `json:"arrived"`     // calls of which some attempt reached a stub
-	Attempts  int `json:"attempts"`    // that reached a stub
-	MayBeLost int `json:"may_be_lost"` // further attempts that could have been sent and, for a known reason, not arrived
+	Calls          int `json:"calls"`            // given to the proxies
+	Arrived        int `json:"arrived"`          // calls of which some attempt reached a stub
+	Attempts       int `json:"attempts"`         // that reached a stub
+	RefusedOnRetry int `json:"refused_on_retry"` // calls that arrived, and were then refused for capacity
+	MayBeLost      int `json:"may_be_lost"`      // further attempts that could have been sent and, for a known reason, not arrived
 }
 
-// Sent is the attempts that the proxies say they sent.
+// Sent is the attempts that the proxies say they sent. They count a first attempt that admission refuses, but not a retry.
 func (l Link) Sent() int {
-	return l.Proxies.FirstAttempts + l.Proxies.Retries - l.Proxies.AdmissionRefusals
+	return l.Proxies.FirstAttempts + l.Proxies.Retries - max(0, l.Proxies.AdmissionRefusals-l.Stubs.RefusedOnRetry)
 }
 
 // Links sets the stubs' counts beside those of the proxies, which are by service, replica and callee.
@@ -90,10 +91,15 @@ func (s StubCounts) with(call *journal.Call, lossy bool) StubCounts {
 	s.Calls++
 	s.Arrived += min(1, len(call.Attempts))
 	s.Attempts += len(call.Attempts)
+	if len(call.Attempts) > 0 && call.Reply.Outcome == journal.OutcomeCapacity {
+		if s.RefusedOnRetry++; lossy {
+			s.MayBeLost++ // it may have been the callee's proxy that refused
+		}
+	}
 	cutShort := !call.Reply.FromStub && !isRefused(call)
 	tryMayHaveExpired := call.End-call.Start >= call.Hop.Time.Try/2 // the proxy's timer can be early, by a fifth at most
 	if lossy || cutShort || tryMayHaveExpired {
-		s.MayBeLost += max(0, call.Hop.Attempts-len(call.Attempts))
+		s.MayBeLost += max(0, call.Hop.MostAttempts()-len(call.Attempts))
 	}
 	return s
 }

@@ -93,10 +93,12 @@ func (r Run) allowedBy(call *journal.Call, attempt *journal.Attempt) string {
 			return ""
 		}
 		return fmt.Sprintf("%s's own code, try %d of its app_attempts", hop.Caller.Name, call.AppAttempt)
-	case !hop.Retries() && attempt == call.Attempts[0]:
+	case hop.MostAttempts() == 1 && attempt == call.Attempts[0]:
 		return hop.Caller.Name + "'s connect_attempts"
 	case r.Arm == scenario.Unguarded:
 		return hop.Caller.Name + "'s proxy, as every hop that asks retries"
+	case hop.Provenance.SecondChance:
+		return hop.Caller.Name + "'s proxy, once, by provenance"
 	case hop.Retries():
 		return hop.Caller.Name + "'s proxy, the owner of this path"
 	}

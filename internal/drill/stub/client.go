@@ -21,6 +21,7 @@ const (
 	attemptHeader   = "x-envoy-attempt-count"
 	requestIDHeader = "x-request-id"
 	timeoutHeader   = "retrymesh-timeout"
+	retriesHeader   = "retrymesh-retries"
 	outcomeHeader   = "retrymesh-outcome"
 )
 
@@ -40,6 +41,9 @@ func (m message) headers(ctx context.Context) map[string]string {
 	headers := map[string]string{callHeader: id, requestIDHeader: "drill-" + strconv.Itoa(m.call.Request.ID)}
 	if deadline, ok := ctx.Deadline(); ok {
 		headers[timeoutHeader] = strconv.FormatInt(max(0, (time.Until(deadline)-m.reserve).Milliseconds()), 10)
+	}
+	if parent := m.call.Parent; parent != nil && parent.Retries != "" && parent.Call.Callee.HasProvenance() {
+		headers[retriesHeader] = parent.Retries
 	}
 	if route := m.call.Route; route != nil && route.IdempotencyKey.On() {
 		headers[route.IdempotencyKey.Value] = id

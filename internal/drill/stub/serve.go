@@ -58,6 +58,7 @@ func (h *host) serve(ctx context.Context, header func(name string) string) answe
 	if attempt == nil { // a health check, which passes as long as the host is up
 		return served
 	}
+	attempt.Retries = header(retriesHeader)
 	left := make(chan time.Duration, 1)
 	stopWatching := context.AfterFunc(ctx, func() { left <- h.journal.Now() })
 

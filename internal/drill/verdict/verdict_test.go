@@ -52,6 +52,7 @@ func TestJudge(t *testing.T) {
 		{func(t *trial) { t.arm.Links[0].Proxies.Retries-- }, Fail, "proxies counted 29 attempts sent, but stubs received 30"},
 		{func(t *trial) { t.arm.Links[0].Proxies.Retries++ }, Fail, "proxies counted 31 attempts sent, but stubs received 30"},
 		{func(t *trial) { t.arm.Links[0].Proxies.Retries++; t.arm.Links[0].Stubs.MayBeLost++ }, Pass, "proxies sent 31 attempts and stubs received 30"},
+		{func(t *trial) { t.arm.Links[0].Proxies.AdmissionRefusals++; t.arm.Links[0].Stubs.RefusedOnRetry++ }, Pass, "both counted 30 attempts"},
 		{func(t *trial) { t.arm.Links[0].Stubs.Calls-- }, Fail, "stubs made 11 calls and 10 arrived, but proxies counted 12"},
 		{func(t *trial) { t.trouble = errors.New("a script reported an error") }, Fail, "a script reported an error"},
 		{func(t *trial) { t.expect(scenario.LatencyP99, math.Inf(-1), 100) }, Fail, "nothing was served"},

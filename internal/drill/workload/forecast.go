@@ -20,7 +20,7 @@ func (w *Workload) follow(f *forecast, service string, path []*model.Route, time
 		if f.calls++; f.calls > mostCalls {
 			return
 		}
-		attempts := times * float64(hop.OwnAttempts())
+		attempts := times * float64(hop.AppAttempts.Or(1)*hop.MostAttempts())
 		f.healthy[hop]++
 		f.worst += attempts
 		if !slices.Contains(path, hop.Route) { // a request that has come full circle is answered, and goes no further
