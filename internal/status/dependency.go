@@ -58,7 +58,7 @@ func (d *dependency) judge() level {
 	switch {
 	case d.Now.OpenBreakers > 0, troubled > 0 && troubled*10 >= r.FirstAttempts:
 		return bad
-	case troubled > 0 && troubled*100 >= r.FirstAttempts, r.UndeclaredCalls > 0, d.Now.HealthyHosts < d.Now.Hosts:
+	case troubled > 0 && troubled*100 >= r.FirstAttempts, r.UndeclaredCalls+sum(r.LostContext) > 0, d.Now.HealthyHosts < d.Now.Hosts:
 		return notable
 	}
 	return fine
@@ -95,10 +95,13 @@ func (d *dependency) Attempts() int {
 	return mostAttempts(d.link)
 }
 
+// Owns tells an owner from a hop that has only a second chance.
+func (d *dependency) Owns() bool { return d.link != nil && d.link.Retries() }
+
 func mostAttempts(link *model.Link) int {
 	most := 1
 	for _, hop := range link.Hops {
-		most = max(most, hop.Attempts)
+		most = max(most, hop.MostAttempts())
 	}
 	return most
 }
@@ -147,5 +150,6 @@ func (d *dependency) Troubles() (troubles []string) {
 	}
 	add(r.OversizeRequests, "too large to retry")
 	add(r.UndeclaredCalls, "undeclared")
+	add(sum(r.LostContext), "lost their provenance")
 	return troubles
 }

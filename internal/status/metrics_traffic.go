@@ -33,6 +33,9 @@ func (s scrape) traffic(t *telemetry.Traffic) {
 	for outcome, n := range total.StoppedCalls {
 		counter("stopped_calls_total", "Failed calls, by their retrymesh-outcome.", n, "outcome", outcome)
 	}
+	for reason, n := range total.LostContext {
+		counter("lost_context_total", "Calls on which provenance's count or mark was missing or unusable.", n, "reason", reason)
+	}
 
 	buckets := make(map[float64]uint64, len(exportedBuckets))
 	for i, ms := range envoy.LatencyBuckets {
@@ -56,7 +59,7 @@ func (s scrape) traffic(t *telemetry.Traffic) {
 func (s scrape) plan(plan *model.Plan) {
 	for link := range plan.Links() {
 		labels := []string{"caller", link.Caller.Name, "callee", link.Callee.Name}
-		s.gauge("allowed_attempts", "The most attempts that the policy gives a call; above 1 on an owner.", float64(mostAttempts(link)), labels...)
+		s.gauge("allowed_attempts", "The most attempts that the policy gives a call, as the owner or by provenance.", float64(mostAttempts(link)), labels...)
 		if _, longest := timeouts(link); longest > 0 {
 			s.gauge("timeout_seconds", "The longest timeout among the routes called.", longest.Seconds(), labels...)
 		}

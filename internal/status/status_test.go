@@ -68,6 +68,7 @@ func troubled() *world {
 func storm(caller, callee string) telemetry.Traffic {
 	figures := telemetry.Figures{Counts: telemetry.Counts{
 		FirstAttempts: 300, Retries: 450, RefusedRetries: map[string]int{"budget": 7}, StoppedCalls: map[string]int{"budget": 7},
+		LostContext: map[string]int{"mark_missing": 2},
 	}}
 	return telemetry.Traffic{Caller: caller, Callee: callee, Total: figures, Recent: figures, Span: 30 * time.Second, Now: telemetry.Gauges{Proxies: 1}}
 }
@@ -249,4 +250,12 @@ func TestAlertsAndTheManualNameRealMetrics(t *testing.T) {
 			t.Errorf("docs/monitoring.md does not mention %s", match[1])
 		}
 	}
+}
+
+func TestASecondChanceIsNotShownAsOwnership(t *testing.T) {
+	w := newWorld(meshgen.Files{"chain.hcl": strings.NewReplacer(
+		`dependency "api" {}`, "dependency \"api\" {\nretry {}\n}", `service "api" {`, "service \"api\" {\nprovenance = true",
+	).Replace(chain["chain.hcl"])})
+	wantInOrder(t, w.ask(t, "GET", "/", 200), "<tbody>", "owner ×3", `data-caller="web"`, "once, by provenance")
+	wantInOrder(t, w.ask(t, "GET", "/metrics", 200), `retrymesh_allowed_attempts{callee="api",caller="web"} 2`)
 }

@@ -9,6 +9,7 @@ import (
 	"io"
 	"log/slog"
 	"math"
+	"reflect"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -209,4 +210,17 @@ func TestLatencyFromEnvoysOwnBuckets(t *testing.T) {
 	l := latency(&dto.Histogram{SampleCount: new(uint64(100)), Bucket: []*dto.Bucket{bucket(5, 0), bucket(10, 80), bucket(25, 100)}})
 	want(t, "p40", l.Quantile(0.4), 8.5)
 	want(t, "p90", l.Quantile(0.9), 20)
+}
+
+func TestEveryCountIsSummed(t *testing.T) {
+	var one, sum Figures
+	for field, value := range reflect.ValueOf(&one.Counts).Elem().Fields() {
+		if field.Type.Kind() == reflect.Map {
+			value.Set(reflect.ValueOf(map[string]int{"tag": 1}))
+		} else {
+			value.SetInt(1)
+		}
+	}
+	sum.add(&one)
+	want(t, "sum", sum, one)
 }

@@ -29,6 +29,7 @@ func (f *Figures) add(more *Figures) {
 	f.UndeclaredCalls += more.UndeclaredCalls
 	f.OversizeRequests += more.OversizeRequests
 	f.StoppedCalls = addTagged(f.StoppedCalls, more.StoppedCalls)
+	f.LostContext = addTagged(f.LostContext, more.LostContext)
 	f.ServerErrors += more.ServerErrors
 	f.Latency.Count += more.Latency.Count
 	f.Latency.Sum += more.Latency.Sum

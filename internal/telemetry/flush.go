@@ -65,6 +65,7 @@ func readFlush(families []*dto.MetricFamily, known func(callee string) bool) flu
 		if known(callee) {
 			dropOddTags(counts.RefusedRetries)
 			dropOddTags(counts.StoppedCalls)
+			dropOddTags(counts.LostContext)
 			of(callee).figures.Counts = counts
 		}
 	}
