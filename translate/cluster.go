@@ -2,6 +2,7 @@ package translate
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	clusterv3 "github.com/envoyproxy/go-control-plane/envoy/config/cluster/v3"
@@ -72,7 +73,10 @@ func limit(thresholds *clusterv3.CircuitBreakers_Thresholds, link *model.Link) {
 	thresholds.MaxRequests = uint32Value(breaker.MaxRequests.Or(noLimit))
 
 	// Envoy's own budget limits retries in flight, and cannot tell a re-dial from a retry.
-	onlyRedials := link.Call.ConnectAttempts.Value > 1 && !link.MayRetry()
+	// Roles decide, not attempts, so that suspension and handover leave the cluster alone.
+	onlyRedials := link.Call.ConnectAttempts.Value > 1 && !slices.ContainsFunc(link.Hops, func(hop *model.Hop) bool {
+		return hop.Role.Owns() || hop.Asks && hop.Callee.HasProvenance()
+	})
 	if budget.Enabled.Value && !onlyRedials {
 		thresholds.MaxRetries = nil
 		thresholds.RetryBudget = &clusterv3.CircuitBreakers_Thresholds_RetryBudget{

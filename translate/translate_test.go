@@ -140,6 +140,14 @@ func TestEditsChangeOnlyWhatTheyMust(t *testing.T) {
 	}
 }
 
+func TestSuspensionChangesNoCluster(t *testing.T) {
+	plan := planOf(t, "defaults { connect_attempts = 2 }"+small)
+	before, after := Proxy(plan.Caller("web")), Proxy(overlay.Suspended(plan, []string{"api"}).Caller("web"))
+	if !bytes.Equal(wire(messages(before.Clusters)), wire(messages(after.Clusters))) || bytes.Equal(wire(before.all()), wire(after.all())) {
+		t.Error("suspension must change the routes, and not the clusters")
+	}
+}
+
 func TestProvenanceChangesNothingOffItsPaths(t *testing.T) {
 	before := wire(Proxy(planOf(t, small).Caller("web")).all())
 	elsewhere := small + `
