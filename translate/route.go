@@ -71,15 +71,14 @@ func (b *builder) shortcuts(r rule) []*routev3.Route {
 	shortened := b.route(r, lacksHeader(grpcTimeoutHeader), headerWithin(timeoutHeader, least, limit), not(headerIs(timeoutHeader, prefix("+"))))
 	switchOn(shortened, shortenFilter)
 
-	routes := []*routev3.Route{unhurried, shortened}
-	for _, route := range routes {
-		if r.retries {
-			runScript(route, attemptFilter, r.attemptSettings())
-		} else if b.dials(r.link) > 1 {
-			switchOn(route, redialFilter)
-		}
+	if r.retries {
+		runScript(unhurried, attemptFilter, r.attemptSettings().withTime("allowed", r.timeout))
+		runScript(shortened, attemptFilter, r.attemptSettings())
+	} else if b.dials(r.link) > 1 {
+		switchOn(unhurried, redialFilter)
+		switchOn(shortened, redialFilter)
 	}
-	return routes
+	return []*routev3.Route{unhurried, shortened}
 }
 
 // route is a rule with Envoy's own settings only.

@@ -12,6 +12,8 @@ local result = require("result")
 local settings = require("settings")
 local state = require("state")
 
+jit.off() -- the hooks are mostly calls into Envoy, which cost more from compiled code
+
 local RESOURCE_EXHAUSTED, UNAVAILABLE = 8, 14
 local LONGEST_WAIT = 60000 -- for a retry of a call that has no deadline
 
@@ -43,7 +45,7 @@ local function start_call(handle, route, headers)
   if route.provenance then
     require("provenance").begin_attempt(handle, 1)
   end
-  local allowed = number(headers:get("retrymesh-timeout")) -- the route or call.lua has vetted it
+  local allowed = route.allowed or number(headers:get("retrymesh-timeout")) -- the route or call.lua has vetted it
   if allowed then
     state.set(handle, "deadline", handle:timestamp() + allowed)
     if route.try then
@@ -51,8 +53,9 @@ local function start_call(handle, route, headers)
     end
   end
   local limit = route.max_body or math.huge
-  local size, declared = 0, number(headers:get("content-length")) or 0
+  local size = 0
   for chunk in handle:bodyChunks() do -- watches the body go by, and holds none of it
+    local declared = size == 0 and number(handle:headers():get("content-length")) or 0
     size = size + chunk:length()
     if math.max(size, declared) > limit then
       state.set(handle, "oversize", true)
@@ -92,10 +95,11 @@ end
 
 function envoy_on_request(handle)
   local headers = handle:headers()
-  local attempt = number(headers:get("x-envoy-attempt-count"))
-  if attempt == 1 then
+  local count = headers:get("x-envoy-attempt-count")
+  if count == "1" then
     return start_call(handle, settings(handle), headers)
   end
+  local attempt = number(count)
   local ok, reason = pcall(function() return start_retry(handle, settings(handle), headers, attempt) end)
   if not ok then
     handle:logErr("retrymesh: a retry is refused because of a script error: " .. tostring(reason))

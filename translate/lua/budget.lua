@@ -17,20 +17,22 @@ local bucket_of = stats.per_callee(function(scope, prefix, route)
   return {
     opening = opening:value() - 1,
     earned = scope:counter(prefix .. "budget_earned"),
+    earned_at_least = 0,
     spent = scope:counter(prefix .. "budget_spent"),
   }
 end)
-
-local function balance(bucket)
-  return bucket.opening + bucket.earned:value() - bucket.spent:value()
-end
 
 -- room is how much a first attempt would earn now.
 function budget.room(handle, route)
   if not route.burst then
     return 0
   end
-  return math.min(route.earn, route.burst * TOKEN - balance(bucket_of(handle, route)))
+  local bucket = bucket_of(handle, route)
+  local full = route.burst * TOKEN + bucket.spent:value() - bucket.opening -- what it must have earned to be full
+  if bucket.earned_at_least < full then -- a healthy bucket is full, and is spared this second look-up
+    bucket.earned_at_least = bucket.earned:value()
+  end
+  return math.min(route.earn, full - bucket.earned_at_least)
 end
 
 function budget.earn(handle, route)
@@ -50,7 +52,7 @@ function budget.spend(handle, route)
     return true
   end
   local bucket = bucket_of(handle, route)
-  local available = balance(bucket)
+  local available = bucket.opening + bucket.earned:value() - bucket.spent:value()
   if bucket.opening >= 0 then
     if available < TOKEN then
       return false

@@ -7,6 +7,8 @@ local result = require("result")
 local settings = require("settings")
 local state = require("state")
 
+jit.off() -- as in attempt.lua
+
 -- A gRPC server resets the stream at its deadline, which looks like a fault of
 -- its own. So Envoy's timer goes off a little before the time the server is told.
 local function timer(ms, grpc)

@@ -32,7 +32,7 @@ virtual_hosts:
         retrymesh.attempt:
           settings: callee=api min_attempt=10 try=300 attempts=3 max_body=1048576
             backoff_base=25 backoff_max=250 statuses=[502,503,504] earn=1000 burst=10
-            initial=10
+            initial=10 allowed=850
     name: quote
     request_body_buffer_limit: "1048576"
     request_headers_to_add:
