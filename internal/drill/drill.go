@@ -111,10 +111,11 @@ func (d *Drill) Run(ctx context.Context, envoy rig.Envoy, progress func(string))
 	return result, nil
 }
 
-// watched is the first service to have a fault, or else the first with limited slots, or else any that is called.
+// watched is the first service to be failed or slowed, or else the first with limited slots, or else any that is called.
 func (d *Drill) watched(work *workload.Workload) string {
-	if faults := d.scenario.Faults(); len(faults) > 0 {
-		return faults[0].Service
+	faults := d.scenario.Faults()
+	if i := slices.IndexFunc(faults, scenario.Fault.Harms); i >= 0 {
+		return faults[i].Service
 	}
 	var limited, called string
 	for _, hop := range work.Hops {

@@ -12,6 +12,7 @@ import (
 	"github.com/retrymesh/retrymesh/internal/drill/rig"
 	"github.com/retrymesh/retrymesh/internal/drill/scenario"
 	"github.com/retrymesh/retrymesh/internal/load"
+	"github.com/retrymesh/retrymesh/model"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -37,7 +38,12 @@ func played(t *testing.T, policy, text string) *measure.Arm {
 	if len(findings) > 0 {
 		t.Fatal(findings)
 	}
-	d, err := Prepare(s, plan, nil)
+	return ran(t, s, plan, nil).Arm(scenario.Policy)
+}
+
+func ran(t *testing.T, s *scenario.Scenario, plan, old *model.Plan) *Result {
+	t.Helper()
+	d, err := Prepare(s, plan, old)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -45,7 +51,7 @@ func played(t *testing.T, policy, text string) *measure.Arm {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return result.Arm(scenario.Policy)
+	return result
 }
 
 func TestStubsMakeTheirAppAttemptsAndNoMore(t *testing.T) {
@@ -61,6 +67,20 @@ func TestStubsMakeTheirAppAttemptsAndNoMore(t *testing.T) {
 		}
 		if by := arm.Trace.Steps[2].AllowedBy; by != "web's own code, try 3 of its app_attempts" {
 			t.Errorf("%s: the third attempt was allowed by %q", protocol, by)
+		}
+	}
+}
+
+func TestAFaultStillFailsAServiceWhoseProtocolHasChanged(t *testing.T) {
+	for now, before := range map[string]string{"http": "grpc", "grpc": "http"} {
+		plan := planOf(t, unproxied(now, 1))
+		s, err := Outage(plan, plan.Mesh.Service("api"), 1)
+		if err != nil {
+			t.Fatal(err)
+		}
+		step := ran(t, s, plan, planOf(t, unproxied(before, 1))).Arm(scenario.Old).Trace.Steps[0]
+		if want := map[string]string{"http": "503", "grpc": "unavailable"}[before]; step.Result != want {
+			t.Errorf("over %s the old policy got %q, want %q", before, step.Result, want)
 		}
 	}
 }

@@ -22,7 +22,7 @@ func LoadScenario(file load.File, plan *model.Plan, workers int) (*scenario.Scen
 	}
 	c := reachCheck{work: work}
 	for name, stub := range s.Stubs {
-		c.reached(name, stub.At)
+		c.stub(name, stub)
 	}
 	for _, e := range s.Expectations {
 		if e.Service != "" {
@@ -61,6 +61,17 @@ func (c *reachCheck) reached(name string, at model.Pos) *model.Service {
 	return service
 }
 
+func (c *reachCheck) stub(name string, stub scenario.Stub) {
+	if c.reached(name, stub.At) == nil {
+		return
+	}
+	for _, callee := range stub.Optional {
+		if !slices.ContainsFunc(c.work.Hops, func(hop *model.Hop) bool { return hop.Caller.Name == name && hop.Callee.Name == callee }) {
+			c.idle(stub.At, "the scenario's traffic never makes %s call %s", name, callee).Helpf("Add traffic that does, or take it out of optional.")
+		}
+	}
+}
+
 func (c *reachCheck) fault(f scenario.Fault) {
 	service := c.reached(f.Service, f.At)
 	if service == nil {
@@ -70,11 +81,41 @@ func (c *reachCheck) fault(f scenario.Fault) {
 		c.idle(f.At, "the fault is on %d hosts, and %s has %d", f.Hosts, f.Service, hosts).
 			Helpf("Give it more: stub %q { hosts = %d }", f.Service, f.Hosts+1)
 	}
-	requested := slices.ContainsFunc(c.work.Hops, func(hop *model.Hop) bool { return hop.Callee == service && hop.Route.Name == f.Route })
-	for _, phase := range c.work.Scenario.Phases {
-		requested = requested || slices.ContainsFunc(phase.Traffic, func(t scenario.Traffic) bool { return t.Service == f.Service && t.Route == f.Route })
-	}
-	if f.Route != "" && !requested {
+	switch takes := c.takenBy(f); {
+	case !takes.requests:
 		c.idle(f.At, "the scenario's traffic never reaches route %q of %s", f.Route, f.Service).Helpf("Add traffic that does, or remove this block.")
+	case f.AfterCalls && !takes.callsOut:
+		c.idle(f.At, "after_calls would have no effect: %s makes no calls here", f.Service).Helpf("Remove it.")
+	case f.Count != "" && !takes.callsOut:
+		c.idle(f.At, "count would have no effect: %s makes no calls here", f.Service).Helpf("Lose the count at a service further up.")
+	case f.Count != "" && !takes.counts:
+		c.idle(f.At, "count would have no effect: no count reaches %s", f.Service).Helpf("Lose the count at a service further down.")
+	case (f.Mark != "" || f.NotRetryable) && !takes.callsIn:
+		c.idle(f.At, "nothing would read the marks of %s: only users call it here", f.Service).Helpf("Have the traffic enter further up.")
 	}
+}
+
+// taken says what there is among the attempts that a fault applies to.
+type taken struct {
+	requests bool // any at all
+	callsIn  bool // from another service
+	counts   bool // that can carry a count of retries
+	callsOut bool // for which the service makes calls
+}
+
+func (c *reachCheck) takenBy(f scenario.Fault) (t taken) {
+	add := func(service string, route *model.Route, called, counted bool) {
+		if service == f.Service && (f.Route == "" || route != nil && route.Name == f.Route) {
+			t = taken{true, t.callsIn || called, t.counts || counted, t.callsOut || len(c.work.Calls(service, route)) > 0}
+		}
+	}
+	for _, hop := range c.work.Hops {
+		add(hop.Callee.Name, hop.Route, true, hop.Provenance.Counts || hop.Caller.HasProvenance())
+	}
+	for _, phase := range c.work.Scenario.Phases {
+		for _, traffic := range phase.Traffic {
+			add(traffic.Service, c.work.Route(traffic.Entry), false, c.work.Counted(traffic.Entry))
+		}
+	}
+	return t
 }

@@ -1,10 +1,6 @@
 package drill
 
 import (
-	"net/http"
-
-	"google.golang.org/grpc/codes"
-
 	"github.com/retrymesh/retrymesh/internal/drill/scenario"
 	"github.com/retrymesh/retrymesh/internal/drill/workload"
 	"github.com/retrymesh/retrymesh/model"
@@ -21,14 +17,7 @@ func Outage(plan *model.Plan, service *model.Service, requests int) (*scenario.S
 		return nil, err
 	}
 	fault := scenario.Fault{Service: service.Name}
-	switch service.Protocol {
-	case model.GRPC:
-		fault.GRPCCode = codes.Unavailable
-	case model.TCP:
-		fault.Reset = true
-	case model.HTTP, model.HTTP2:
-		fault.Status = http.StatusServiceUnavailable
-	}
+	fault.Fail(service.Protocol)
 	phase := scenario.Phase{Name: "outage", Faults: []scenario.Fault{fault}}
 	for _, entry := range entries {
 		phase.Traffic = append(phase.Traffic, scenario.Traffic{Entry: entry, Requests: requests, Lanes: min(requests, mostLanes)})

@@ -28,6 +28,7 @@ type Reply struct {
 	Served   bool
 	Status   string // like "503", "unavailable" or "no reply"
 	Outcome  string // why a proxy stopped, if it said
+	Mark     string // retrymesh-error, as the caller's proxy left it
 	FromStub bool   // and not made up by a proxy
 	TimedOut bool
 }
@@ -36,6 +37,7 @@ type Reply struct {
 const (
 	OutcomeCapacity = "capacity"
 	OutcomeBreaker  = "breaker"
+	OutcomeAttempts = "attempts"
 	OutcomeBudget   = "budget"
 	OutcomeDeadline = "deadline"
 )
@@ -50,6 +52,18 @@ func (c *Call) Circles() bool {
 	return false
 }
 
+// CountLost reports whether a stub on the way to the call failed to forward a count of retries.
+func (c *Call) CountLost() bool {
+	dropped := false
+	for above := c.Parent; above != nil; above = above.Call.Parent {
+		// A tcp service never sees the count that it loses, so that may be further up.
+		if dropped = dropped || above.CountOut != above.Count || !above.Call.Callee.HasProvenance(); dropped && above.Count != "" {
+			return true
+		}
+	}
+	return false
+}
+
 // Attempt is a request as the stub that received it saw it.
 type Attempt struct {
 	Call   *Call
@@ -57,7 +71,9 @@ type Attempt struct {
 	Number int // within its call, from 1, counting those that are known to have reached no stub
 	Nth    int // among its request's attempts on this hop, whoever repeated them
 
-	Retries string // the count that provenance relies on, as it came
+	// Provenance's headers, each empty if there was none.
+	Count, CountOut string // retrymesh-retries, as it came and as the stub forwards it
+	Mark, TrueMark  string // retrymesh-error, as the stub sent it and as its middleware wrote it
 
 	Arrived, Ended time.Duration
 	Started        time.Duration // when it got a slot; 0 if it never did

@@ -3,6 +3,7 @@ package measure
 import (
 	"math"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/retrymesh/retrymesh/internal/drill/journal"
@@ -16,6 +17,7 @@ type Calls struct {
 	Attempts      int           `json:"attempts"`       // that reached a stub: the hits
 	Healthy       int           `json:"healthy"`        // the calls there would be if nothing failed
 	Bound         *model.Factor `json:"bound"`          // on Attempts; nil if there is none
+	CountLost     int           `json:"count_lost"`     // those of Healthy whose share of Bound is the one for a lost count
 	Amplification float64       `json:"amplification"`  // Attempts for each of Healthy
 	Served        int           `json:"served"`         // within the deadline
 
@@ -70,7 +72,7 @@ func (p period) count(calls []*journal.Call, a allowance) Calls {
 	c.ServedLatency, c.RefusedLatency, c.FailedLatency = latency(served), latency(refused), latency(failed)
 	c.Amplification = float64(c.Attempts) / float64(max(1, c.Healthy))
 	if p.Arm != scenario.Unguarded && a.bound != model.Unbounded {
-		c.Bound = &a.bound
+		c.Bound, c.CountLost = &a.bound, a.countLost
 	}
 	if p.recovering && len(calls) > 0 {
 		c.Recovery = p.recovery(calls)
@@ -97,6 +99,8 @@ func (c *Calls) add(call *journal.Call) {
 		c.AdmissionRefusals++
 	case reply.Outcome == journal.OutcomeBudget, reply.Outcome == journal.OutcomeBreaker, reply.Outcome == journal.OutcomeDeadline && reply.FromStub:
 		c.RefusedRetries++
+	case reply.Outcome == journal.OutcomeAttempts && reply.FromStub && mayRetry(call) && proxyRetries(call) < call.Hop.MostAttempts()-1: // by a mark
+		c.RefusedRetries++
 	}
 	if reply.TimedOut {
 		c.Timeouts++
@@ -108,10 +112,25 @@ func isRefused(call *journal.Call) bool {
 	return outcome == journal.OutcomeCapacity || outcome == journal.OutcomeBreaker && len(call.Attempts) == 0
 }
 
+// mayRetry reports whether the caller's proxy is entitled to retry a call, given the count that it went with.
+func mayRetry(call *journal.Call) bool {
+	hop := call.Hop
+	if hop == nil || hop.MostAttempts() == 1 {
+		return false
+	}
+	if !hop.Provenance.Counts {
+		return true
+	}
+	if count, err := strconv.ParseUint(call.Parent.CountOut, 10, 32); err == nil && !hop.Caller.Proxy.Edge {
+		return count == 0
+	}
+	return hop.Retries() || hop.Provenance.StartsCount
+}
+
 // proxyRetries leaves out re-dials, but not a retry that followed a failed connect.
 func proxyRetries(call *journal.Call) int {
 	retries := max(0, len(call.Attempts)-1)
-	if call.Hop != nil && call.Hop.MostAttempts() > 1 {
+	if mayRetry(call) {
 		for _, attempt := range call.Attempts {
 			retries = max(retries, attempt.Number-1)
 		}

@@ -121,19 +121,15 @@ func (p period) measure(name string, calls []*journal.Call, arrivals map[string]
 	}
 	allowed := map[string]allowance{}
 	for entry, requests := range entered {
-		allowed[entry.Service] = allowed[entry.Service].plus(allowance{requests, model.Factor(requests)})
+		allowed[entry.Service] = allowed[entry.Service].plus(entering(requests))
 	}
 	users := len(byHop[nil])
 	measured := Period{
 		Name: name, Start: millis(p.span.Start), End: millis(p.span.End), Hops: []Hop{},
-		Users: p.count(byHop[nil], allowance{users, model.Factor(users)}),
+		Users: p.count(byHop[nil], entering(users)),
 	}
 	for _, hop := range p.Work.Hops {
-		var a allowance
-		for entry, requests := range entered {
-			a.healthy += requests * p.Work.Healthy(entry, hop)
-		}
-		a.bound = workload.Bound(hop, a.healthy)
+		a := p.allowanceOf(hop, entered, byHop[hop])
 		allowed[hop.Callee.Name] = allowed[hop.Callee.Name].plus(a)
 		measured.Hops = append(measured.Hops, Hop{hop.String(), hop.Caller.Name, hop.Callee.Name, hop.Route.Name, p.count(byHop[hop], a)})
 	}
@@ -141,14 +137,4 @@ func (p period) measure(name string, calls []*journal.Call, arrivals map[string]
 		measured.Services = append(measured.Services, Service{s.Name, p.count(byCallee[s.Name], allowed[s.Name]), strain(arrivals[s.Name], p.clock)})
 	}
 	return measured
-}
-
-// allowance is the calls that some requests make when healthy, and the attempts that the plan allows them.
-type allowance struct {
-	healthy int
-	bound   model.Factor
-}
-
-func (a allowance) plus(b allowance) allowance {
-	return allowance{a.healthy + b.healthy, a.bound + min(b.bound, model.Unbounded-a.bound)}
 }

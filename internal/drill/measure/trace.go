@@ -12,14 +12,32 @@ import (
 
 // Step is an attempt in the trace of a request, or the end of a call that no stub answered.
 type Step struct {
-	Hop       string  `json:"hop"`
-	Attempt   int     `json:"attempt"` // within its call; 0 if this is a reply from no stub
-	Start     Millis  `json:"start_ms"`
-	Took      Millis  `json:"took_ms"`
-	Result    string  `json:"result"`
-	AllowedBy string  `json:"allowed_by,omitempty"` // for a retry
-	Outcome   string  `json:"outcome,omitempty"`    // why the proxy stopped here
-	Steps     []*Step `json:"steps,omitempty"`
+	Hop       string `json:"hop"`
+	Attempt   int    `json:"attempt"` // within its call; 0 if this is a reply from no stub
+	Start     Millis `json:"start_ms"`
+	Took      Millis `json:"took_ms"`
+	Result    string `json:"result"`
+	AllowedBy string `json:"allowed_by,omitempty"` // for a retry
+	Outcome   string `json:"outcome,omitempty"`    // why the proxy stopped here
+	Marks
+	Steps []*Step `json:"steps,omitempty"`
+}
+
+// Marks is provenance's headers on a step. Each is empty if there was none.
+type Marks struct {
+	Count        string `json:"count,omitempty"`         // retrymesh-retries, as it arrived
+	CountLost    bool   `json:"count_lost,omitempty"`    // the service did not forward it as it was
+	Mark         string `json:"mark,omitempty"`          // retrymesh-error, as the service sent it
+	TrueMark     string `json:"true_mark,omitempty"`     // what it should have sent, if that differs
+	ReceivedMark string `json:"received_mark,omitempty"` // what the caller's proxy made of it, on a call's last step
+}
+
+func marksOf(attempt *journal.Attempt) Marks {
+	marks := Marks{Count: attempt.Count, CountLost: attempt.CountOut != attempt.Count && len(attempt.Calls) > 0, Mark: attempt.Mark}
+	if attempt.TrueMark != attempt.Mark {
+		marks.TrueMark = attempt.TrueMark
+	}
+	return marks
 }
 
 // Attempts is how many reached a stub below s.
@@ -50,7 +68,7 @@ func (r Run) steps(call *journal.Call) (steps []*Step) {
 	origin, name := call.Request.Call.Start, nameOf(call)
 	for _, attempt := range call.Attempts {
 		step := &Step{
-			Hop: name, Attempt: attempt.Number, Result: attempt.Result, AllowedBy: r.allowedBy(call, attempt),
+			Hop: name, Attempt: attempt.Number, Result: attempt.Result, AllowedBy: r.allowedBy(call, attempt), Marks: marksOf(attempt),
 			Start: millis(attempt.Arrived - origin), Took: millis(attempt.Ended - attempt.Arrived),
 		}
 		if attempt.Abandoned > 0 {
@@ -68,7 +86,8 @@ func (r Run) steps(call *journal.Call) (steps []*Step) {
 			Start: millis(call.Start - origin), Took: millis(call.End - call.Start),
 		})
 	}
-	steps[len(steps)-1].Outcome = call.Reply.Outcome
+	last := steps[len(steps)-1]
+	last.Outcome, last.ReceivedMark = call.Reply.Outcome, call.Reply.Mark
 	return steps
 }
 
@@ -93,14 +112,14 @@ func (r Run) allowedBy(call *journal.Call, attempt *journal.Attempt) string {
 			return ""
 		}
 		return fmt.Sprintf("%s's own code, try %d of its app_attempts", hop.Caller.Name, call.AppAttempt)
-	case hop.MostAttempts() == 1 && attempt == call.Attempts[0]:
+	case !mayRetry(call) && attempt == call.Attempts[0]:
 		return hop.Caller.Name + "'s connect_attempts"
 	case r.Arm == scenario.Unguarded:
 		return hop.Caller.Name + "'s proxy, as every hop that asks retries"
+	case !mayRetry(call):
+		return hop.Caller.Name + "'s proxy, though it is not entitled to"
 	case hop.Provenance.SecondChance:
 		return hop.Caller.Name + "'s proxy, once, by provenance"
-	case hop.Retries():
-		return hop.Caller.Name + "'s proxy, the owner of this path"
 	}
-	return hop.Caller.Name + "'s proxy, though it is not the owner"
+	return hop.Caller.Name + "'s proxy, the owner of this path"
 }

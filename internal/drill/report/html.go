@@ -21,7 +21,7 @@ var pageFiles embed.FS
 func HTML(w io.Writer, d Drills) error {
 	page, err := template.New("page.html").Funcs(template.FuncMap{
 		"headline": headline, "whatActed": whatActed, "summarise": summarise, "chart": chart, "graph": graph, "waterfalls": waterfalls,
-		"sweepTable": sweepTable, "hopTable": hopTable, "serviceTable": serviceTable, "linkTable": linkTable,
+		"sweepTable": sweepTable, "hopTable": hopTable, "serviceTable": serviceTable, "linkTable": linkTable, "markNotes": markNotes,
 		"armTitle": func(arm scenario.Arm) string { return armTitles[arm].name },
 		"word": func(v verdict.Verdict) string {
 			return map[verdict.Verdict]string{verdict.Pass: "Passed", verdict.Fail: "Failed", verdict.None: "No verdict"}[v]

@@ -49,6 +49,9 @@ func boundOf(calls measure.Calls) string {
 	if calls.Bound == nil {
 		return "none"
 	}
+	if calls.CountLost > 0 {
+		return calls.Bound.String() + " (count lost)"
+	}
 	return calls.Bound.String()
 }
 

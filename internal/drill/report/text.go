@@ -91,6 +91,9 @@ func writeStep(w io.Writer, step *measure.Step, indent string) {
 	if step.AllowedBy != "" {
 		fmt.Fprintf(w, " [retry allowed by %s]", step.AllowedBy)
 	}
+	for _, note := range markNotes(step.Marks) {
+		fmt.Fprintf(w, " [%s]", note)
+	}
 	if step.Outcome != "" {
 		fmt.Fprintf(w, " [stopped: %s]", step.Outcome)
 	}

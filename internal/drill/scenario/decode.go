@@ -19,7 +19,7 @@ var (
 		Attributes: []string{"description", "seed", "arms", "max_lag"},
 		Blocks:     []load.Schema{trafficSchema, stubSchema, phaseSchema, expectSchema},
 	}
-	stubSchema  = load.Schema{Name: "stub", Label: "SERVICE", Attributes: []string{"hosts", "slots", "queue", "service_time", "ignore_cancellation"}}
+	stubSchema  = load.Schema{Name: "stub", Label: "SERVICE", Attributes: []string{"hosts", "slots", "queue", "service_time", "ignore_cancellation", "optional"}}
 	phaseSchema = load.Schema{Name: "phase", Label: "NAME", Attributes: []string{"duration"}, Blocks: []load.Schema{trafficSchema, faultSchema, expectSchema}}
 
 	count = load.Integer(1, 1_000_000)
@@ -93,9 +93,25 @@ func (d decoder) stub(b load.Block) {
 	if len(written(b, "slots")) == 0 && b.Intact() {
 		b.Refuse("with no slots, nothing waits", "queue")
 	}
-	if d.service(b, b.Label()) != nil {
-		d.Stubs[b.Label().Text] = stub
+	if service := d.service(b, b.Label()); service != nil {
+		stub.Optional = optional(b, service)
+		d.Stubs[service.Name] = stub
 	}
+}
+
+// optional returns the callees that a stub block lists, each of which must be a dependency of its service.
+func optional(b load.Block, service *model.Service) []string {
+	var known []string
+	for _, dependency := range service.Dependencies {
+		known = append(known, dependency.Callee.Name)
+	}
+	names := load.GetSome(b, "optional", load.Text)
+	for _, name := range names.Or(nil) {
+		if !slices.Contains(known, name) {
+			b.Errorf(load.CodeUnknownService, names.At, "%s has no dependency %q", service.Name, name).Help = diag.Suggest(name, known)
+		}
+	}
+	return names.Or(nil)
 }
 
 // phase reports whether it takes the usual traffic, having none of its own.

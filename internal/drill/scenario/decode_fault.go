@@ -12,11 +12,11 @@ import (
 )
 
 var (
-	failures    = []string{"status", "grpc_code", "hang", "reset", "down"}
+	failures    = []string{"fail", "status", "grpc_code", "hang", "reset", "down"}
 	selectors   = []string{"route", "requests", "first_attempts", "percent"}
 	faultSchema = load.Schema{
 		Name: "fault", Label: "SERVICE", Repeats: true,
-		Attributes: slices.Concat(failures, selectors, []string{"service_time", "retry_after", "hosts"}),
+		Attributes: slices.Concat(failures, selectors, markSettings, []string{"service_time", "retry_after", "after_calls", "hosts"}),
 	}
 )
 
@@ -33,19 +33,27 @@ func (d decoder) fault(b load.Block, earlier []Fault) Fault {
 		Hang:          load.Get(b, "hang", onlyTrue).Or(false),
 		Reset:         load.Get(b, "reset", onlyTrue).Or(false),
 		Down:          load.Get(b, "down", onlyTrue).Or(false),
+		AfterCalls:    load.Get(b, "after_calls", onlyTrue).Or(false),
 		Route:         route(b, service),
 		Hosts:         load.Get(b, "hosts", hosts).Or(0),
 		Requests:      load.Get(b, "requests", count).Or(0),
 		FirstAttempts: load.Get(b, "first_attempts", count).Or(0),
 		Percent:       load.Get(b, "percent", somePercent).Or(0),
 	}
-	requireOne(b, "a fault", "status = 503", append([]string{"service_time"}, failures...)...)
+	if load.Get(b, "fail", onlyTrue).Or(false) && service != nil {
+		f.Fail(service.Protocol)
+	}
+	decodeMarks(b, &f, service)
+	requireOne(b, "a fault", "status = 503", slices.Concat([]string{"service_time"}, failures, markSettings)...)
 	exclusive(b, failures...)
 	if f.Down {
-		b.Refuse("a host that is down gets no request", append([]string{"service_time"}, selectors...)...)
+		b.Refuse("a host that is down gets no request", slices.Concat([]string{"service_time"}, selectors, markSettings)...)
 	}
-	if len(written(b, "status", "grpc_code")) == 0 && b.Intact() {
+	if (len(written(b, "fail", "status", "grpc_code")) == 0 || f.Reset) && b.Intact() {
 		b.Refuse("it is sent with a status or a grpc_code", "retry_after")
+	}
+	if len(written(b, "fail", "status", "grpc_code", "reset")) == 0 && b.Intact() {
+		b.Refuse("it goes with fail, status, grpc_code or reset", "after_calls")
 	}
 	if service != nil {
 		checkProtocol(b, service)

@@ -1,8 +1,7 @@
 package scenario
 
 import (
-	"fmt"
-	"strings"
+	"net/http"
 	"time"
 
 	"google.golang.org/grpc/codes"
@@ -23,6 +22,11 @@ type Fault struct {
 	Hang        bool
 	Reset       bool
 	Down        bool // refuses connections
+	AfterCalls  bool // it makes its calls first, and then answers or resets whatever became of them
+
+	// What a service with provenance gets wrong, or adds.
+	Mark, Count  Tampering
+	NotRetryable bool
 
 	// To which attempts. Each narrows it, unless it is zero.
 	Route         string
@@ -32,45 +36,37 @@ type Fault struct {
 	Percent       float64 // drawn from the seed
 }
 
+// Tampering is what becomes of a provenance header. The zero value leaves it alone.
+type Tampering string
+
+// The kinds of tampering. The last two replace a mark, whatever the true cause.
+const (
+	Stripped Tampering = "stripped"
+	Garbled  Tampering = "garbled"
+	Own      Tampering = "own"
+	Relayed  Tampering = "relayed"
+)
+
+// Fail makes the fault the usual failure of a protocol.
+func (f *Fault) Fail(protocol model.Protocol) {
+	switch protocol {
+	case model.GRPC:
+		f.GRPCCode = codes.Unavailable
+	case model.TCP:
+		f.Reset = true
+	case model.HTTP, model.HTTP2:
+		f.Status = http.StatusServiceUnavailable
+	}
+}
+
+// Answers reports whether the fault is an error response.
+func (f Fault) Answers() bool { return f.Status != 0 || f.GRPCCode != codes.OK }
+
+// Harms reports whether the fault fails or slows an attempt, and does not only change its headers.
+func (f Fault) Harms() bool { return f.Answers() || f.Reset || f.Hang || f.Down || f.ServiceTime > 0 }
+
 // OnHost reports whether the fault takes in a host, counting from 0.
 func (f Fault) OnHost(host int) bool { return f.Hosts == 0 || host < f.Hosts }
-
-// String says in a clause what goes wrong.
-func (f Fault) String() string {
-	var effects []string
-	if f.ServiceTime > 0 {
-		effects = append(effects, "takes "+f.ServiceTime.String())
-	}
-	switch {
-	case f.Down:
-		effects = append(effects, "is down")
-	case f.Hang:
-		effects = append(effects, "hangs")
-	case f.Reset:
-		effects = append(effects, "resets")
-	case f.GRPCCode != codes.OK:
-		effects = append(effects, "answers "+CodeName(f.GRPCCode))
-	case f.Status != 0:
-		effects = append(effects, fmt.Sprint("answers ", f.Status))
-	}
-	clause := []string{f.Service, " ", strings.Join(effects, " and ")}
-	for _, part := range []struct {
-		stated bool
-		text   string
-	}{
-		{f.RetryAfter > 0, " with Retry-After " + f.RetryAfter.String()},
-		{f.Route != "", " on route " + f.Route},
-		{f.Hosts > 0, fmt.Sprintf(" on %d of its hosts", f.Hosts)},
-		{f.Percent > 0, fmt.Sprintf(" for %g%% of attempts", f.Percent)},
-		{f.FirstAttempts > 0, fmt.Sprintf(" for the first %d of a request's attempts", f.FirstAttempts)},
-		{f.Requests > 0, fmt.Sprintf(", in %d of the requests", f.Requests)},
-	} {
-		if part.stated {
-			clause = append(clause, part.text)
-		}
-	}
-	return strings.Join(clause, "")
-}
 
 // codeNames are spelt as in a policy, and indexed by code.
 var codeNames = []string{

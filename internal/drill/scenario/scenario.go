@@ -48,6 +48,7 @@ type Stub struct {
 	Queue              *int // requests that may wait for a slot; nil for any number
 	ServiceTime        time.Duration
 	IgnoreCancellation bool
+	Optional           []string // the callees that it can do without
 }
 
 // Phase is a stretch of a drill. It lasts for its Duration, and until its counted requests have ended.

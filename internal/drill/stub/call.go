@@ -2,14 +2,16 @@ package stub
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/retrymesh/retrymesh/internal/drill/journal"
+	"github.com/retrymesh/retrymesh/middleware"
 	"github.com/retrymesh/retrymesh/model"
 )
 
-// callAll makes an attempt's calls, and reports whether all were served. It makes
+// callAll makes an attempt's calls, and reports whether all that it needs were served. It makes
 // them at once and waits for every one, so that no failure hides another hop's load.
 func (h *host) callAll(ctx context.Context, attempt *journal.Attempt) bool {
 	if attempt.Call.Circles() {
@@ -20,13 +22,19 @@ func (h *host) callAll(ctx context.Context, attempt *journal.Attempt) bool {
 		failed atomic.Bool
 	)
 	for _, hop := range h.work.Calls(h.service.Name, attempt.Call.Route) {
+		ctx, needed := ctx, !slices.Contains(h.settings.Optional, hop.Callee.Name)
+		if !needed {
+			ctx = middleware.Optional(ctx)
+		}
 		group.Go(func() {
 			for try := 1; try <= hop.AppAttempts.Or(1) && ctx.Err() == nil; try++ {
 				if h.call(ctx, h.journal.Begin(attempt, hop, try)) {
 					return
 				}
 			}
-			failed.Store(true)
+			if needed {
+				failed.Store(true)
+			}
 		})
 	}
 	group.Wait()

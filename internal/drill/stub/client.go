@@ -22,6 +22,7 @@ const (
 	requestIDHeader = "x-request-id"
 	timeoutHeader   = "retrymesh-timeout"
 	retriesHeader   = "retrymesh-retries"
+	errorHeader     = "retrymesh-error"
 	outcomeHeader   = "retrymesh-outcome"
 )
 
@@ -34,30 +35,26 @@ type message struct {
 	call    *journal.Call
 	to      model.Address
 	reserve time.Duration // kept back from the time that the callee is told
+	counted bool          // a user's, which starts the count of retries as a caller's proxy would
 }
 
+// headers are those that the middleware does not add.
 func (m message) headers(ctx context.Context) map[string]string {
 	id := strconv.Itoa(m.call.ID)
-	headers := map[string]string{callHeader: id, requestIDHeader: "drill-" + strconv.Itoa(m.call.Request.ID)}
-	if deadline, ok := ctx.Deadline(); ok {
+	headers := map[string]string{callHeader: id}
+	if m.call.Parent == nil {
+		headers[requestIDHeader] = "drill-" + strconv.Itoa(m.call.Request.ID)
+	}
+	if deadline, ok := ctx.Deadline(); ok && m.reserve > 0 { // the middleware keeps the shorter time
 		headers[timeoutHeader] = strconv.FormatInt(max(0, (time.Until(deadline)-m.reserve).Milliseconds()), 10)
 	}
-	if parent := m.call.Parent; parent != nil && parent.Retries != "" && parent.Call.Callee.HasProvenance() {
-		headers[retriesHeader] = parent.Retries
+	if m.counted {
+		headers[retriesHeader] = "0"
 	}
 	if route := m.call.Route; route != nil && route.IdempotencyKey.On() {
 		headers[route.IdempotencyKey.Value] = id
 	}
 	return headers
-}
-
-// withToldTime gives a request the deadline that its header states, if it does.
-func withToldTime(ctx context.Context, milliseconds string) (context.Context, context.CancelFunc) {
-	n, err := strconv.ParseUint(milliseconds, 10, 32)
-	if err != nil {
-		return context.WithCancel(ctx)
-	}
-	return context.WithTimeout(ctx, time.Duration(n)*time.Millisecond)
 }
 
 // client sends messages in any protocol, and never repeats one.

@@ -1,6 +1,7 @@
 // Package stub stands in for a mesh's services. A stub makes the calls that its
 // policy declares, misbehaves as a scenario says, and writes all of it in a journal.
 //
+// Over HTTP and gRPC a stub is built on the middleware package, as a real service would be.
 // Stubs share a process, so a request need carry only the ID of its call.
 package stub
 
@@ -82,7 +83,7 @@ func (f *Fleet) Send(ctx context.Context, request *journal.Request, timeout time
 	defer cancel()
 	call := f.journal.Enter(request, service, route)
 	endpoints := f.placed[service.Name][0].Endpoints
-	call.Reply = f.users.send(ctx, message{call: call, Request: entryRequest, to: endpoints[request.Index%len(endpoints)]})
+	call.Reply = f.users.send(ctx, message{call: call, Request: entryRequest, to: endpoints[request.Index%len(endpoints)], counted: f.work.Counted(request.Entry)})
 	call.End = f.journal.Now()
 }
 

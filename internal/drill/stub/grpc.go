@@ -4,21 +4,16 @@ import (
 	"context"
 	"strconv"
 	"strings"
-	"time"
 
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/peer"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/emptypb"
 
-	"github.com/retrymesh/retrymesh/internal/drill/journal"
-	"github.com/retrymesh/retrymesh/internal/drill/scenario"
-	"github.com/retrymesh/retrymesh/model"
+	"github.com/retrymesh/retrymesh/middleware"
 )
 
 func (h *host) serveGRPC(listener *trackingListener) (stop func()) {
@@ -65,9 +60,7 @@ func (h *host) grpcServices(handle grpc.UnaryHandler) map[string]*grpc.ServiceDe
 
 func (h *host) handleGRPC(ctx context.Context, listener *trackingListener) error {
 	received, _ := metadata.FromIncomingContext(ctx)
-	ctx, cancel := withToldTime(ctx, first(received, timeoutHeader))
-	defer cancel()
-	reply := h.serve(ctx, func(name string) string { return first(received, name) })
+	reply := h.serve(ctx, func(name string) string { return first(received, name) }, inInterceptor)
 	if reply.reset {
 		// A handler cannot reset its stream alone.
 		caller, _ := peer.FromContext(ctx)
@@ -76,6 +69,9 @@ func (h *host) handleGRPC(ctx context.Context, listener *trackingListener) error
 	}
 	// Trailers and no headers: an error that follows headers is never retried.
 	trailer := metadata.Pairs(stubHeader, "1")
+	if reply.mark != "" {
+		trailer.Set(errorHeader, reply.mark)
+	}
 	if reply.retryAfter > 0 {
 		trailer.Set("grpc-retry-pushback-ms", strconv.FormatInt(reply.retryAfter.Milliseconds(), 10))
 	}
@@ -83,48 +79,33 @@ func (h *host) handleGRPC(ctx context.Context, listener *trackingListener) error
 	return status.Error(reply.code, reply.why)
 }
 
+func inInterceptor(ctx context.Context, count string, work func(context.Context) answer) (reply answer) {
+	shown, _ := metadata.FromIncomingContext(ctx) // a copy
+	shown.Set(retriesHeader, count)
+	held := &heldTrailer{ServerTransportStream: grpc.ServerTransportStreamFromContext(ctx)}
+	ctx = grpc.NewContextWithServerTransportStream(metadata.NewIncomingContext(ctx, shown), held)
+	_, _ = middleware.UnaryServerInterceptor()(ctx, nil, nil, func(ctx context.Context, _ any) (any, error) {
+		reply = work(ctx)
+		return nil, status.Error(reply.code, reply.why)
+	})
+	reply.mark = first(held.trailer, errorHeader)
+	return reply
+}
+
+// heldTrailer keeps a stream's trailer from being sent.
+type heldTrailer struct {
+	grpc.ServerTransportStream
+	trailer metadata.MD
+}
+
+func (s *heldTrailer) SetTrailer(trailer metadata.MD) error {
+	s.trailer = metadata.Join(s.trailer, trailer)
+	return nil
+}
+
 func first(md metadata.MD, name string) string {
 	if values := md.Get(name); len(values) > 0 {
 		return values[0]
 	}
 	return ""
-}
-
-type channel struct {
-	to        model.Address
-	authority string
-}
-
-func (c *client) channel(key channel) (*grpc.ClientConn, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if conn := c.channels[key]; conn != nil {
-		return conn, nil
-	}
-	// By default a host that came back would be left alone for seconds, and the policy blamed.
-	const redial = 20 * time.Millisecond
-	conn, err := grpc.NewClient("passthrough:///"+key.to.String(),
-		grpc.WithAuthority(key.authority), grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithNoProxy(), grpc.WithDisableRetry(),
-		grpc.WithConnectParams(grpc.ConnectParams{Backoff: backoff.Config{BaseDelay: redial, Multiplier: 1, MaxDelay: redial}, MinConnectTimeout: patience}))
-	if err == nil {
-		c.channels[key] = conn
-	}
-	return conn, err
-}
-
-func (c *client) sendGRPC(ctx context.Context, m message) journal.Reply {
-	conn, err := c.channel(channel{m.to, m.call.Callee.Name})
-	if err != nil {
-		return journal.Reply{Status: err.Error()}
-	}
-	var trailer metadata.MD
-	ctx = metadata.NewOutgoingContext(ctx, metadata.New(m.headers(ctx)))
-	code := status.Code(conn.Invoke(ctx, m.Path, &emptypb.Empty{}, &emptypb.Empty{}, grpc.Trailer(&trailer)))
-	return journal.Reply{
-		Served:   code == codes.OK,
-		Status:   scenario.CodeName(code),
-		Outcome:  first(trailer, outcomeHeader),
-		FromStub: first(trailer, stubHeader) != "",
-		TimedOut: code == codes.DeadlineExceeded,
-	}
 }

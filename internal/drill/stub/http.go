@@ -10,6 +10,7 @@ import (
 	"strconv"
 
 	"github.com/retrymesh/retrymesh/internal/drill/journal"
+	"github.com/retrymesh/retrymesh/middleware"
 )
 
 func (h *host) serveHTTP(listener net.Listener) (stop func()) {
@@ -21,18 +22,39 @@ func (h *host) serveHTTP(listener net.Listener) (stop func()) {
 }
 
 func (h *host) handleHTTP(w http.ResponseWriter, r *http.Request) {
-	ctx, cancel := withToldTime(r.Context(), r.Header.Get(timeoutHeader))
-	defer cancel()
-	reply := h.serve(ctx, r.Header.Get)
+	reply := h.serve(r.Context(), r.Header.Get, inHandler(r))
 	if reply.reset {
 		panic(http.ErrAbortHandler)
 	}
 	w.Header().Set(stubHeader, "1")
+	if reply.mark != "" {
+		w.Header().Set(errorHeader, reply.mark)
+	}
 	if reply.retryAfter > 0 {
 		w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(reply.retryAfter.Seconds()))))
 	}
 	w.WriteHeader(reply.status)
 }
+
+func inHandler(r *http.Request) inMiddleware {
+	return func(ctx context.Context, count string, work func(context.Context) answer) (reply answer) {
+		shown, held := r.Clone(ctx), heldResponse{}
+		shown.Header.Set(retriesHeader, count)
+		middleware.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			reply = work(r.Context())
+			w.WriteHeader(reply.status)
+		})).ServeHTTP(held, shown)
+		reply.mark = held.Header().Get(errorHeader)
+		return reply
+	}
+}
+
+// heldResponse keeps a response's headers, and sends nothing.
+type heldResponse http.Header
+
+func (r heldResponse) Header() http.Header          { return http.Header(r) }
+func (heldResponse) WriteHeader(int)                {}
+func (heldResponse) Write(body []byte) (int, error) { return len(body), nil }
 
 func (c *client) sendHTTP(ctx context.Context, m message) journal.Reply {
 	request, err := http.NewRequestWithContext(ctx, m.Method, "http://"+m.to.String()+m.Path, nil)
@@ -43,7 +65,7 @@ func (c *client) sendHTTP(ctx context.Context, m message) journal.Reply {
 	for name, value := range m.headers(ctx) {
 		request.Header.Set(name, value)
 	}
-	response, err := c.transport.RoundTrip(request)
+	response, err := middleware.Transport(c.transport).RoundTrip(request)
 	if err != nil {
 		return noReply(ctx)
 	}
@@ -53,6 +75,7 @@ func (c *client) sendHTTP(ctx context.Context, m message) journal.Reply {
 		Served:   response.StatusCode == http.StatusOK,
 		Status:   strconv.Itoa(response.StatusCode),
 		Outcome:  response.Header.Get(outcomeHeader),
+		Mark:     response.Header.Get(errorHeader),
 		FromStub: response.Header.Get(stubHeader) != "",
 		TimedOut: response.StatusCode == http.StatusGatewayTimeout,
 	}

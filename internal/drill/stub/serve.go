@@ -11,6 +11,7 @@ import (
 
 	"github.com/retrymesh/retrymesh/internal/drill/journal"
 	"github.com/retrymesh/retrymesh/internal/drill/scenario"
+	"github.com/retrymesh/retrymesh/middleware"
 	"github.com/retrymesh/retrymesh/model"
 )
 
@@ -20,6 +21,7 @@ type answer struct {
 	code       codes.Code
 	retryAfter time.Duration
 	reset      bool
+	mark       string
 	why        string // for the trace
 }
 
@@ -47,8 +49,8 @@ func (a answer) describe(protocol model.Protocol) string {
 	return text
 }
 
-// serve answers one attempt, whatever protocol brought it. The context ends when its caller leaves or its time is up.
-func (h *host) serve(ctx context.Context, header func(name string) string) answer {
+// serve answers one attempt, whatever protocol brought it.
+func (h *host) serve(ctx context.Context, header func(name string) string, wrapped inMiddleware) answer {
 	if !h.admit() {
 		return unavailable
 	}
@@ -58,7 +60,20 @@ func (h *host) serve(ctx context.Context, header func(name string) string) answe
 	if attempt == nil { // a health check, which passes as long as the host is up
 		return served
 	}
-	attempt.Retries = header(retriesHeader)
+	count, mark := h.tampering(attempt)
+	attempt.Count = header(retriesHeader)
+	attempt.CountOut = tampered(attempt.Count, count, garbledCount)
+	reply := wrapped(ctx, attempt.CountOut, func(ctx context.Context) answer { return h.attend(ctx, attempt) })
+	if h.service.HasProvenance() && !reply.reset {
+		attempt.TrueMark = reply.mark
+	}
+	attempt.Mark = tampered(attempt.TrueMark, mark, garbledMark)
+	reply.mark = attempt.Mark
+	return reply
+}
+
+// attend sees an attempt through. The context ends when its caller leaves or its time is up.
+func (h *host) attend(ctx context.Context, attempt *journal.Attempt) answer {
 	left := make(chan time.Duration, 1)
 	stopWatching := context.AfterFunc(ctx, func() { left <- h.journal.Now() })
 
@@ -129,13 +144,20 @@ func (h *host) perform(ctx context.Context, attempt *journal.Attempt) answer {
 		return outOfTime
 	}
 	attempt.Overslept = journal.Span{Start: attempt.Started + serviceTime, End: h.journal.Now()}
+	if fault.NotRetryable {
+		middleware.NotRetryable(ctx)
+	}
+	if fault.AfterCalls {
+		h.callAll(ctx, attempt)
+	}
 	switch {
 	case fault.Hang && !await(ctx, current.ended):
 		return outOfTime
 	case fault.Reset:
 		return answer{reset: true}
-	case fault.Status != 0 || fault.GRPCCode != codes.OK:
-		return answer{status: fault.Status, code: fault.GRPCCode, retryAfter: fault.RetryAfter}
+	case fault.Answers():
+		// Both, since under the old policy the service may speak another protocol.
+		return answer{status: cmp.Or(fault.Status, unavailable.status), code: cmp.Or(fault.GRPCCode, unavailable.code), retryAfter: fault.RetryAfter}
 	case !h.callAll(ctx, attempt):
 		return relayed
 	}

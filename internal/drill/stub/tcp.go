@@ -38,10 +38,13 @@ func (h *host) handleTCP(conn net.Conn) {
 		_, _ = reader.ReadByte() // returns when either side closes
 	}()
 	headers := map[string]string{callHeader: strings.TrimSpace(id)}
-	if reply := h.serve(ctx, func(name string) string { return headers[name] }); !reply.reset {
+	if reply := h.serve(ctx, func(name string) string { return headers[name] }, bare); !reply.reset {
 		fmt.Fprintln(conn, tcpWord(reply))
 	}
 }
+
+// bare stands for middleware where there are no headers.
+func bare(ctx context.Context, _ string, work func(context.Context) answer) answer { return work(ctx) }
 
 func tcpWord(reply answer) string {
 	if reply == served {

@@ -12,6 +12,7 @@ type forecast struct {
 	healthy map[*model.Hop]int // calls, when nothing fails
 	calls   int                // the same, on all hops
 	worst   float64            // attempts on all hops, if every one fails and is retried
+	counted bool               // see Workload.Counted
 }
 
 // follow adds the calls made for the last route on a path, which is served so many times at worst.
@@ -34,8 +35,11 @@ func (w *Workload) Healthy(entry scenario.Entry, hop *model.Hop) int {
 	return w.forecasts[entry].healthy[hop]
 }
 
+// Counted reports whether an entry's users stand in for callers whose proxies would have sent a count of retries.
+func (w *Workload) Counted(entry scenario.Entry) bool { return w.forecasts[entry].counted }
+
 // Bound is the most attempts that the plan lets reach a hop's callee, for
-// requests that would make so many calls on it if nothing failed.
+// requests that would make so many calls on it if nothing failed, and whose count of retries is forwarded.
 func Bound(hop *model.Hop, healthyCalls int) model.Factor {
 	return hop.Amplification.Times(model.Factor(healthyCalls))
 }

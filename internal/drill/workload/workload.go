@@ -135,6 +135,11 @@ func (w *Workload) forecast(entry scenario.Entry) (*forecast, error) {
 		return nil, fmt.Errorf("traffic enters at route %q of %s, and the policy has no such route", entry.Route, entry.Service)
 	}
 	f := &forecast{healthy: map[*model.Hop]int{}}
+	if w.Plan.Mesh.Service(entry.Service).HasProvenance() {
+		for hop := range w.Plan.Hops() {
+			f.counted = f.counted || hop.Callee.Name == entry.Service && route != nil && hop.Provenance.Counts
+		}
+	}
 	w.follow(f, entry.Service, []*model.Route{route}, 1)
 	if f.calls > mostCalls {
 		return nil, fmt.Errorf("one request to %s would make more than %d calls even when all is well, which is too many to drill. "+
