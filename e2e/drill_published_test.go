@@ -27,7 +27,8 @@ func TestShippedScenariosPass(t *testing.T) {
 	t.Parallel()
 	for _, folder := range must(filepath.Glob("../policies/*")) {
 		mesh := filepath.Base(folder)
-		if mesh == "slow-provider" || len(must(filepath.Glob(folder+"/*.drill.hcl"))) == 0 {
+		hasOwnTest := mesh == "slow-provider" || mesh == "provenance"
+		if hasOwnTest || len(must(filepath.Glob(folder+"/*.drill.hcl"))) == 0 {
 			continue
 		}
 		t.Run(mesh, func(t *testing.T) {

@@ -19,11 +19,10 @@ import (
 // conduct is how a marking service treats one request. The zero conduct calls
 // every dependency, passes any failure up, and keeps all its promises.
 type conduct struct {
-	fail, crash, hang bool
-	notRetryable      bool
-	callsOptional     bool
-	count             *string // forwarded in place of the real one; empty to drop it
-	mark              *string // sent in place of the real one; empty to drop it
+	fail, crash  bool
+	notRetryable bool
+	count        *string // forwarded in place of the real one; empty to drop it
+	mark         *string // sent in place of the real one; empty to drop it
 }
 
 // visit is a request as a marking service sees it.
@@ -110,17 +109,15 @@ func (s *markingServices) start(name string, callees ...string) {
 		if c.notRetryable {
 			middleware.NotRetryable(ctx)
 		}
-		if c.fail && !c.callsOptional {
+		if c.fail {
 			return false
 		}
-		if ctx = context.WithValue(ctx, pathKey{}, v.path); c.callsOptional {
-			ctx = middleware.Optional(ctx)
-		}
+		ctx = context.WithValue(ctx, pathKey{}, v.path)
 		served = true
 		for _, call := range calls {
-			served = (call(ctx) || c.callsOptional) && served
+			served = call(ctx) && served
 		}
-		return served && !c.fail
+		return served
 	}
 	if s.grpc {
 		s.serveGRPC(name, work)
@@ -134,10 +131,6 @@ func (s *markingServices) serveHTTP(name string, work func(context.Context, visi
 		v, c := s.arrive(name, r.Header.Get)
 		if c.count != nil {
 			r.Header.Set("retrymesh-retries", *c.count)
-		}
-		if c.hang {
-			hang(w, r)
-			return
 		}
 		middleware.Handler(http.HandlerFunc(func(marking http.ResponseWriter, r *http.Request) {
 			switch served := work(r.Context(), v, c); {
@@ -163,9 +156,6 @@ func (s *markingServices) serveGRPC(name string, work func(context.Context, visi
 		v, c := s.arrive(name, func(name string) string { return append(incoming.Get(name), "")[0] })
 		if c.count != nil {
 			incoming.Set("retrymesh-retries", *c.count)
-		}
-		if c.hang {
-			return grpcHang(stream)
 		}
 		served := false
 		_, err := middleware.UnaryServerInterceptor()(metadata.NewIncomingContext(ctx, incoming), nil, nil, func(ctx context.Context, _ any) (any, error) {

@@ -17,6 +17,8 @@ import (
 	"github.com/retrymesh/retrymesh/model"
 )
 
+// The chain under its nearest owner is drilled from policies/provenance. These are the cases that need other policies or services.
+
 // callGraph is services s0, s1 and so on, each with the services that it calls.
 type callGraph struct {
 	calls      [][]int
@@ -140,38 +142,6 @@ func (p *provenanceMesh) want(t *testing.T, what string, c conducts, served bool
 	wantEqual(t, what+": served, and hits at each service", fmt.Sprint(gotServed, gotHits), fmt.Sprint(served, hits))
 }
 
-func TestProvenanceUnderTheNearestOwner(t *testing.T) {
-	own, nothing := new("cause=own"), new("")
-	overEachProtocol(t, callGraph{retryOwner: "nearest", provenance: true}, func(t *testing.T, p *provenanceMesh) {
-		p.want(t, "the leaf fails", conducts{"s4": failing}, false, 1, 1, 1, 3)
-		var counts []string
-		for _, v := range p.visitsTo("s4") {
-			counts = append(counts, v.count)
-		}
-		wantEqual(t, "counts at the leaf", counts, []string{"0", "1", "2"})
-
-		p.want(t, "a middle service fails once", conducts{"s2": once(conduct{fail: true})}, true, 1, 2, 1, 1)
-		p.want(t, "it crashes once, after its calls", conducts{"s2": once(conduct{crash: true})}, true, 1, 2, 2, 2)
-		p.want(t, "it always fails", conducts{"s2": failing}, false, 1, 2, 0, 0)
-		p.want(t, "it says not to retry", conducts{"s2": once(conduct{fail: true, notRetryable: true})}, false, 1, 1, 0, 0)
-		p.want(t, "so does the leaf", conducts{"s4": always(conduct{fail: true, notRetryable: true})}, false, 1, 1, 1, 1)
-		p.want(t, "an optional call fails beside a local error",
-			conducts{"s3": func(v visit) conduct { return conduct{callsOptional: true, fail: v.nth == 1} }, "s4": failing}, true, 1, 1, 2, 3+1)
-
-		liar := always(conduct{mark: own})
-		p.want(t, "every service calls the error its own", conducts{"s1": liar, "s2": liar, "s3": liar, "s4": failing}, false, 2, 3, 4, 3+3)
-
-		stripped := always(conduct{count: nothing, mark: nothing})
-		for _, service := range []string{"s1", "s2", "s3"} {
-			p.want(t, "headers stripped at "+service, conducts{service: stripped, "s4": failing}, false, 1, 1, 1, 3)
-		}
-		p.want(t, "stripped everywhere", conducts{"s1": stripped, "s2": stripped, "s3": stripped, "s4": always(conduct{fail: true, mark: nothing})}, false, 1, 1, 1, 3)
-
-		// The worst that can happen: false marks, and a count lost just above the owner.
-		p.want(t, "the count is lost as well", conducts{"s1": liar, "s2": liar, "s3": always(conduct{count: nothing, mark: own}), "s4": failing}, false, 2, 3, 4, 3*(3+1))
-	})
-}
-
 func TestProvenanceUnderTheOutermostOwner(t *testing.T) {
 	overEachProtocol(t, callGraph{retryOwner: "outermost", provenance: true}, func(t *testing.T, p *provenanceMesh) {
 		p.want(t, "the owner leaves a relayed error alone", conducts{"s4": failing}, false, 1, 1, 1, 2)
@@ -207,15 +177,6 @@ func TestWithoutProvenanceAMiddleServiceIsNotRescued(t *testing.T) {
 		p.want(t, "a middle service fails once", conducts{"s2": once(conduct{fail: true})}, false, 1, 1, 0, 0)
 		wantEqual(t, "the count", p.visitsTo("s2")[0].count, "")
 		p.want(t, "marks mean nothing", conducts{"s4": always(conduct{fail: true, notRetryable: true})}, false, 1, 1, 1, 3)
-	})
-}
-
-func TestProvenanceWithTheLeafHanging(t *testing.T) {
-	g := callGraph{retryOwner: "nearest", provenance: true, extra: map[int]string{3: `retry { per_try_timeout = "300ms" }`}}
-	overEachProtocol(t, g, func(t *testing.T, p *provenanceMesh) {
-		hanging, liar := always(conduct{hang: true}), always(conduct{mark: new("cause=own")})
-		p.want(t, "honest marks", conducts{"s4": hanging}, false, 1, 1, 1, 3)
-		p.want(t, "false marks", conducts{"s1": liar, "s2": liar, "s3": liar, "s4": hanging}, false, 2, 3, 4, 3+3)
 	})
 }
 
