@@ -7,6 +7,7 @@ import (
 	"github.com/retrymesh/retrymesh/internal/drill/journal"
 	"github.com/retrymesh/retrymesh/internal/drill/scenario"
 	"github.com/retrymesh/retrymesh/internal/drill/workload"
+	"github.com/retrymesh/retrymesh/model"
 )
 
 const tick = 250 * time.Millisecond
@@ -51,6 +52,20 @@ func TestAPauseExcusesOnlyTheRequestsThatItTouched(t *testing.T) {
 	r := runOf("+c+L+-+")
 	if got, want := r.schedule(r.pauses()), (Schedule{WorstLag: 80, Late: 1, Troubled: 3, Excused: 1}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+func TestTheTraceIsOfTheRequestWithTheMostAttempts(t *testing.T) {
+	r := runOf("c+-")
+	api, route := &model.Service{Name: "api"}, &model.Route{Name: model.CatchAllName}
+	for i, result := range []string{"", "200", "503"} {
+		call := r.Journal.Calls[i]
+		if call.Callee, call.Route = api, route; result != "" {
+			call.Attempts = []*journal.Attempt{{Call: call, Number: 1, Result: result}}
+		}
+	}
+	if got := r.trace().Result; got != "503" {
+		t.Errorf("the trace is of %q, want the request that reached a host and failed", got)
 	}
 }
 

@@ -55,7 +55,7 @@ func (r Run) trace() *Step {
 	}
 	weights := make([]int, len(r.Journal.Requests))
 	for _, call := range r.Journal.Calls {
-		weights[call.Request.ID] += 2 * max(1, len(call.Attempts))
+		weights[call.Request.ID] += 2 * len(call.Attempts)
 		if call.Hop == nil && !call.Reply.Served {
 			weights[call.Request.ID]++
 		}
