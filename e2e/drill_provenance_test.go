@@ -11,6 +11,9 @@ import (
 	"github.com/retrymesh/retrymesh/internal/drill/scenario"
 )
 
+// patientTries keeps a busy machine from timing out attempts in policies/provenance, where only a hang is meant to.
+const patientTries = "--var=per_try_timeout=4s"
+
 // perRequest is what each request of a phase came to, on the chain in policies/provenance.
 type perRequest struct {
 	Served bool
@@ -58,8 +61,7 @@ func TestProvenanceScenariosPass(t *testing.T) {
 					flags = append(flags, "--arms", "policy")
 				}
 				results := newDrill(t, append(shipped(t, "provenance", "hang"), flags...)...).on(e).passed()
-				// Nothing else is meant to time out, however busy the machine.
-				flags = append(flags, "--var", "per_try_timeout=4s")
+				flags = append(flags, patientTries)
 				maps.Copy(results, newDrill(t, append(shipped(t, "provenance", "[^h]*"), flags...)...).on(e).passed())
 
 				got := map[string]perRequest{}
@@ -130,12 +132,12 @@ func TestDrillTracesFalseMarksFromTheMiddleOfAChain(t *testing.T) {
 				mark = "garbled"
 			}
 		}`)
-	newDrill(t, "../policies/provenance", "--scenario", lie, "--trace").wantExit(0,
+	newDrill(t, "../policies/provenance", "--scenario", lie, "--trace", patientTries).wantExit(0,
 		"Hits at ledger", "policy  6               12 (count lost)",
 		"[retry allowed by orders's proxy, once, by provenance] [count 1, lost here] "+
-			"[mark: cause=own, in place of cause=relayed, class=unavailable] [proxy added: attempts=2, considered]",
+			"[mark: cause=own, class=unavailable] [true mark: cause=relayed, class=unavailable] [proxy added: attempts=2, considered]",
 		"[retry allowed by billing's proxy, the owner of this path] "+
-			"[mark: cause=???, in place of cause=own, class=unavailable] [proxy wrote: attempts=3, considered]")
+			"[mark: cause=???] [true mark: cause=own, class=unavailable] [proxy wrote: attempts=3, considered]")
 }
 
 func TestDrillLosesTheCountAtAServiceWithoutProvenance(t *testing.T) {

@@ -17,7 +17,7 @@ func markNotes(m measure.Marks) (notes []string) {
 	}
 	switch {
 	case m.TrueMark != "":
-		notes = append(notes, "mark: "+cmp.Or(m.Mark, "none")+", in place of "+m.TrueMark)
+		notes = append(notes, "mark: "+cmp.Or(m.Mark, "none"), "true mark: "+m.TrueMark)
 	case m.Mark != "":
 		notes = append(notes, "mark: "+m.Mark)
 	}

@@ -29,7 +29,7 @@ func decodeMarks(b load.Block, f *Fault, service *model.Service) {
 		b.Refuse("a reset carries no mark", "mark", "not_retryable")
 	case f.Mark == Own && beforeCalls:
 		b.Refuse("an error that comes before any call is marked own already", "mark")
-	default:
-		exclusive(b, "mark", "not_retryable")
+	case f.Mark == Stripped || f.Mark == Garbled:
+		b.Refuse("it is written in the mark, which is "+string(f.Mark), "not_retryable")
 	}
 }

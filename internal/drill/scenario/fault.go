@@ -39,7 +39,7 @@ type Fault struct {
 // Tampering is what becomes of a provenance header. The zero value leaves it alone.
 type Tampering string
 
-// The kinds of tampering. The last two replace a mark, whatever the true cause.
+// The kinds of tampering. The last two replace the cause in a mark.
 const (
 	Stripped Tampering = "stripped"
 	Garbled  Tampering = "garbled"

@@ -2,6 +2,7 @@ package stub
 
 import (
 	"context"
+	"regexp"
 
 	"github.com/retrymesh/retrymesh/internal/drill/journal"
 	"github.com/retrymesh/retrymesh/internal/drill/scenario"
@@ -16,6 +17,8 @@ const (
 	garbledCount = "many"
 	garbledMark  = "cause=???"
 )
+
+var cause = regexp.MustCompile(`\bcause=\w+`)
 
 // tampering returns what becomes of an attempt's count and of its mark. A service that
 // has not promised provenance is taken to keep neither.
@@ -37,5 +40,5 @@ func tampered(value string, how scenario.Tampering, garbled string) string {
 	case how == scenario.Garbled:
 		return garbled
 	}
-	return "cause=" + string(how)
+	return cause.ReplaceAllString(value, "cause="+string(how))
 }
