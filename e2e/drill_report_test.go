@@ -57,6 +57,9 @@ func TestTheDrillReportStandsAlone(t *testing.T) {
 	holds("it needs nothing else", `performance.getEntriesByType("resource").length + all("script").length == 0`)
 	holds("it does not scroll sideways", `document.documentElement.scrollWidth <= innerWidth`)
 
+	open(append(shipped(t, "provenance", "coincidence"), patientTries)...)
+	awaitText(browser, t, ".traces", "mark: cause=own", "proxy added: attempts=3, considered", "orders's proxy, once, by provenance", "count 1")
+
 	open("../policies/shop")
 	awaitText(browser, t, "h1", "4 services", "no hop went above its bound")
 	holds("each drill is folded", `all("details.drill:not([open])").length == 4`)
