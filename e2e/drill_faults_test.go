@@ -142,6 +142,14 @@ func TestDrillAccountsForRetriesThatAdmissionRefuses(t *testing.T) {
 					status       = 503
 					service_time = "50ms"
 				}
+			}
+			# Each retry now waits for a new connection, and is counted before it is refused.
+			phase "resets" {
+				duration = "500ms"
+				fault "api" {
+					reset        = true
+					service_time = "50ms"
+				}
 			}`)
 		link := newDrill(t, policy, "--scenario", crowded).on(m.envoy).passed()["crowded"].Arm(scenario.Policy).Links[0]
 		if link.Stubs.RefusedOnRetry == 0 {

@@ -34,7 +34,7 @@ type StubCounts struct {
 	MayBeLost      int `json:"may_be_lost"`      // further attempts that could have been sent and, for a known reason, not arrived
 }
 
-// Sent is the attempts that the proxies say they sent. They count a first attempt that admission refuses, but not a retry.
+// Sent is the attempts that the proxies say they sent. They count a first attempt that admission refuses, but as a rule not a retry.
 func (l Link) Sent() int {
 	return l.Proxies.FirstAttempts + l.Proxies.Retries - max(0, l.Proxies.AdmissionRefusals-l.Stubs.RefusedOnRetry)
 }
@@ -92,9 +92,10 @@ func (s StubCounts) with(call *journal.Call, lossy bool) StubCounts {
 	s.Arrived += min(1, len(call.Attempts))
 	s.Attempts += len(call.Attempts)
 	if len(call.Attempts) > 0 && call.Reply.Outcome == journal.OutcomeCapacity {
-		if s.RefusedOnRetry++; lossy {
-			s.MayBeLost++ // it may have been the callee's proxy that refused
-		}
+		s.RefusedOnRetry++
+		// It was counted if it had to wait for a new connection, since Envoy applies its limit
+		// only then, or if it was the callee's proxy that refused.
+		s.MayBeLost++
 	}
 	cutShort := !call.Reply.FromStub && !isRefused(call)
 	tryMayHaveExpired := call.End-call.Start >= call.Hop.Time.Try/2 // the proxy's timer can be early, by a fifth at most

@@ -47,7 +47,7 @@ func Counters(arm scenario.Arm, links []measure.Link) Check {
 	}
 	detail := fmt.Sprintf("both counted %d attempts", seen)
 	if sent != seen {
-		detail = fmt.Sprintf("proxies sent %d attempts and stubs received %d; the rest were cut short, refused inbound or sent to a dead host", sent, seen)
+		detail = fmt.Sprintf("proxies sent %d attempts and stubs received %d; the rest were cut short, refused for capacity or sent to a dead host", sent, seen)
 	}
 	return Check{Kind: "counters", Arm: arm, Name: "stubs and proxies agree"}.unless(disagreements, detail)
 }
