@@ -20,7 +20,7 @@ func TestMostSpecificRouteWins(t *testing.T) {
 	m := newMesh(t)
 	api := m.backend("api", answer(200))
 	const long = "/api/v1/travelplanservice/travelPlan/%s/cheapest/%s/between/%s/and/%s/on/%s/for/%s"
-	patterns := []string{"/a/", "/a/{x}", "GET /a/{x}", "/a/b/{$}", "/{x}/c/d", "/a/c/{x}", "/café", fmt.Sprintf(long, "{a}", "{b}", "{c}", "{d}", "{e}", "{f}")}
+	patterns := []string{"/a/", "/a/{x}", "GET /a/{x}", "/a/b/{$}", "/{x}/c/d", "/a/c/{x}", "/café", fmt.Sprintf(long, "{a}", "{b}", "{c}", "{d}", "{e}", "{f}"), "/jobs:purge"}
 	// Each route has its own timeout, which tells the backend which one matched.
 	var routes, timeouts string
 	for i, pattern := range patterns {
@@ -31,6 +31,7 @@ func TestMostSpecificRouteWins(t *testing.T) {
 	for request, want := range map[string]int{
 		"GET /a/": 9000, "GET /a/b/c": 9000, "POST /a/b": 9001, "GET /a/b?c=/d": 9002, "HEAD /a/b": 9002, "GET /a/b/": 9003,
 		"GET /z/c/d": 9004, "GET /a/c/d": 9005, "GET /café": 9006, "GET " + strings.ReplaceAll(long, "%s", "x"): 9007, "GET /a": 15000,
+		"GET /caf%c3%a9": 9006, "GET /jobs:purge": 9008, "GET /jobs%3Apurge": 9008,
 	} {
 		method, path, _ := strings.Cut(request, " ")
 		send(web.client, method, "http://api"+path, nil).want(t, 200, "")
@@ -99,6 +100,19 @@ func TestRouteOutsideCallsPassesWithNoRetries(t *testing.T) {
 		}
 		web.wantCounts("api", telemetry.Counts{FirstAttempts: 3, Retries: 2, UndeclaredCalls: 2, StoppedCalls: map[string]int{"attempts": 1}})
 	})
+}
+
+func TestRouteOutsideCallsIsSentHoweverShortItsTimeout(t *testing.T) {
+	t.Parallel()
+	m := newMesh(t)
+	api := m.backend("api", answer(200))
+	web := m.webCalling(`
+		calls       = ["items"]
+		timeout     = "5s"
+		min_attempt = "6s"
+		route "items" { timeout = "10s" }`, `route "items" { match = "/items/" }`)
+	web.get("http://api/other").want(t, 200, "")
+	api.wantHits(t, 1)
 }
 
 func withProxy(policy, settings string) string {

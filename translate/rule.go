@@ -80,7 +80,7 @@ func (b *builder) newRule(link *model.Link, match model.Match) rule {
 	case b.proxy.Observe:
 		r.timeout, r.idle = model.Unlimited, model.Unlimited
 	case r.hop == nil:
-		r.timeout, r.minAttempt, r.idle = call.Timeout.Value, call.MinAttempt.Value, call.IdleTimeout.Or(model.Unlimited)
+		r.timeout, r.minAttempt, r.idle = call.Timeout.Value, min(call.MinAttempt.Value, call.Timeout.Value), call.IdleTimeout.Or(model.Unlimited)
 	default:
 		r.timeout, r.minAttempt, r.idle = r.hop.Time.Timeout, r.hop.Call.MinAttempt.Value, r.hop.Time.Idle
 	}

@@ -87,12 +87,11 @@ func addSegment(p *model.Pattern, part string, last bool) error {
 	case part[0] == ':':
 		return fmt.Errorf("write a parameter as {%s}", part[1:])
 	default:
-		// Clients send what net/url does: reserved characters as written, the rest encoded.
-		u, err := url.Parse("/" + part)
+		text, err := url.PathUnescape(part)
 		if err != nil {
 			return fmt.Errorf("%q is not a valid path segment; write a percent sign as %%25", part)
 		}
-		p.Segments = append(p.Segments, model.Segment{Literal: u.EscapedPath()[1:]})
+		p.Segments = append(p.Segments, model.Segment{Literal: url.PathEscape(text)})
 	}
 	return nil
 }

@@ -55,6 +55,22 @@ func TestLiteralsAreEncodedAsClientsSendThem(t *testing.T) {
 	}
 }
 
+func TestEverySpellingOfALiteralMatches(t *testing.T) {
+	for text, paths := range map[string]map[string]bool{
+		"/jobs:purge":   {"/jobs:purge": true, "/jobs%3Apurge": true, "/jobs%3apurge": true, "/jobs%3aPurge": false},
+		"/jobs%3apurge": {"/jobs:purge": true, "/jobs%3Apurge": true},
+		"/café":         {"/caf%C3%A9": true, "/caf%c3%a9": true, "/cafe": false},
+		"/a%2Fb(1)":     {"/a%2fb(1)": true, "/a%2Fb%281%29": true, "/a/b(1)": false},
+	} {
+		p := parse(t, text)
+		for path, want := range paths {
+			if IsLiteral(p) || Matches(p, "GET", path) != want || regexp.MustCompile("^"+Regexp(p)+"$").MatchString(path) != want {
+				t.Errorf("%q, as %s, is wrong about %s", text, Regexp(p), path)
+			}
+		}
+	}
+}
+
 func TestAmbiguousPatternsHaveAFixedWinner(t *testing.T) {
 	for _, pair := range [][2]string{
 		{"/a/{x}", "/{x}/b"},
