@@ -80,6 +80,9 @@ func (s *Service) CatchAll() *Route { return s.Routes[len(s.Routes)-1] }
 // Enforcing reports whether the service has a proxy that applies the policy.
 func (s *Service) Enforcing() bool { return s.Proxy != nil && !s.Proxy.Observe }
 
+// IsEdge reports whether the service's proxy takes its callers for outsiders.
+func (s *Service) IsEdge() bool { return s.Proxy != nil && s.Proxy.Edge }
+
 // UsesDNS reports whether proxies resolve the service's endpoints themselves.
 func (s *Service) UsesDNS() bool {
 	return slices.ContainsFunc(s.Endpoints, func(a Address) bool { return !a.IsIP() })

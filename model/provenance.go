@@ -10,7 +10,7 @@ type Provenance struct {
 	SecondChance bool
 
 	// Gap is a hop between a second chance and the owner below it whose caller
-	// has not promised to forward the count. It is nil if there is none.
+	// has not promised to forward the count, or is an edge. It is nil if there is none.
 	Gap *Hop
 }
 

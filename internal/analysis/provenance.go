@@ -35,7 +35,7 @@ func findGaps(g *graph) {
 	isGap := map[*model.Hop]bool{}
 	for _, id := range g.hops {
 		hop := g.nodes[id].hop
-		isGap[hop] = !hop.Caller.HasProvenance() && (hop.Retries() || ownerBelow[id])
+		isGap[hop] = (!hop.Caller.HasProvenance() || hop.Caller.IsEdge()) && (hop.Retries() || ownerBelow[id])
 	}
 	gaps := g.find(down, func(hop *model.Hop) bool { return isGap[hop] })
 	for _, id := range g.hops {
