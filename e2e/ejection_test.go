@@ -112,6 +112,52 @@ func TestErrorsPassedUpEjectNobody(t *testing.T) {
 	})
 }
 
+func TestDeadServiceBehindItsProxyIsEjected(t *testing.T) {
+	onEachEnvoy(t, func(t *testing.T, m *mesh) {
+		m.backend("two", answer(200))
+		m.serve(webAndAPI("", `
+			endpoints = ["@one", "@two"]
+			proxy {
+				listen = "@api"
+				inbound {
+					listen     = "@one"
+					forward_to = "@dead"
+				}
+			}
+			dependency "db" {}`) + `
+			service "db" { endpoints = ["@db"] }`)
+		m.proxy("api")
+		web := m.proxy("web")
+		eventually(t, "a call to the dead one", func() bool {
+			got := web.get("http://api/")
+			wantEqual(t, "what the proxies tell each other", got.header.Get("retrymesh-silent"), "")
+			return got.outcome() == "unavailable"
+		})
+		web.callUntilEjected(1)
+		wantEqual(t, "statuses", inLanes(1, 30, func(int) reply { return web.get("http://api/") }), map[int]int{200: 30})
+	})
+}
+
+// The caller allows under half the timeout, but far more than a try.
+func TestTryThatTimesOutCountsUnderAShortDeadline(t *testing.T) {
+	onEachEnvoy(t, func(t *testing.T, m *mesh) {
+		api := m.backend("api", hang)
+		web := m.webCalling(`
+			retry {
+				attempts        = 2
+				per_try_timeout = "50ms"
+			}
+			circuit_breaker { open_after = 1 }
+			outlier_detection {
+				consecutive_failures = 2
+				max_ejected_percent  = 100
+			}`, "")
+		web.get("http://api/", "retrymesh-timeout: 7000").want(t, 504, "deadline")
+		web.get("http://api/", "retrymesh-timeout: 7000").want(t, 503, "breaker")
+		eventually(t, "both attempts, and ejection", func() bool { return api.hits() == 2 && web.ejected() == 1 })
+	})
+}
+
 func TestHealthCheckTakesAHostOutAndBack(t *testing.T) {
 	t.Parallel()
 	m := newMesh(t)

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"strings"
 	"testing"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 	healthv1 "google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/types/known/emptypb"
 
 	"github.com/retrymesh/retrymesh/internal/telemetry"
 )
@@ -125,6 +127,29 @@ func TestGRPCBreakerReadsTrailers(t *testing.T) {
 		client.echo(t.Context())
 		wantEqual(t, "result", client.echo(t.Context()), grpcResult{codes.Unavailable, "breaker"})
 		wantEqual(t, "hits", api.take(), 5)
+	})
+}
+
+func TestEdgeHidesMarksInTrailers(t *testing.T) {
+	onEachEnvoy(t, func(t *testing.T, m *mesh) {
+		m.grpcBackend("api", func(stream grpc.ServerStream) error {
+			_ = stream.SendHeader(nil)
+			stream.SetTrailer(metadata.Pairs("retrymesh-error", "cause=own", "other", "kept"))
+			return status.Error(codes.Internal, "after the headers")
+		})
+		policy := withProxy(webAndAPI("", grpcService), `
+			edge = true
+			inbound {
+				listen     = "@in"
+				forward_to = "@api"
+			}`)
+		m.serve(strings.Replace(policy, "proxy {", "protocol = \"grpc\"\nproxy {", 1))
+		m.proxy("web")
+		for _, listener := range []string{"web", "in"} {
+			var trailer metadata.MD
+			_ = m.grpcClient(listener, "api").Invoke(t.Context(), "/test.Echo/Echo", &emptypb.Empty{}, &emptypb.Empty{}, grpc.Trailer(&trailer))
+			wantEqual(t, "trailers at "+listener, trailer, metadata.Pairs("other", "kept"))
+		}
 	})
 }
 

@@ -234,10 +234,11 @@ func TestConnectAttemptsRedialWithoutSpendingTheBudget(t *testing.T) {
 	})
 }
 
-// wantAtLeast allows for a timer that counts in whole milliseconds. No test puts an upper bound on time but patience.
+// wantAtLeast allows for Envoy's timers, which start from the kernel's coarse clock and so can fire a tick or two early.
+// No test puts an upper bound on time but patience.
 func wantAtLeast(t testing.TB, got, least time.Duration) {
 	t.Helper()
-	if got < least-5*time.Millisecond {
+	if got < least-20*time.Millisecond {
 		t.Errorf("it took %s, want at least %s", got, least)
 	}
 }

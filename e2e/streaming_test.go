@@ -11,8 +11,11 @@ import (
 	"github.com/coder/websocket"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/emptypb"
+
+	"github.com/retrymesh/retrymesh/internal/telemetry"
 )
 
 const (
@@ -63,6 +66,29 @@ func TestGRPCStreamOutlivesTheTimeoutUntilItGoesQuiet(t *testing.T) {
 		if err == nil {
 			t.Error("the quiet stream got a message")
 		}
+	})
+}
+
+// The caller never stops sending, so the timeout of a call would never start.
+func TestDeadlineEndsAGRPCStreamAndBlamesNoHost(t *testing.T) {
+	onEachEnvoy(t, func(t *testing.T, m *mesh) {
+		// It keeps no deadline of its own, so only the proxy can end the stream.
+		api := m.backend("api", hang)
+		web := m.webCalling("outlier_detection {\nconsecutive_failures = 1\nmax_ejected_percent = 100\n}", `
+			protocol = "grpc"
+			route "watch" {
+				match     = "/test.Watch/"
+				streaming = true
+			}`)
+		client, hurried := m.grpcClient("web", "api"), metadata.AppendToOutgoingContext(t.Context(), "retrymesh-timeout", "300")
+		for _, method := range []string{"/test.Watch/Both", "/test.Other/NotDeclaredAsStreaming"} {
+			stream := must(client.NewStream(hurried, &grpc.StreamDesc{ClientStreams: true, ServerStreams: true}, method))
+			wantEqual(t, method, status.Code(stream.RecvMsg(&emptypb.Empty{})), codes.DeadlineExceeded)
+		}
+		hits := api.wantHits(t, 2)
+		wantEqual(t, "the time that each was told", []string{hits[0].Header.Get("grpc-timeout"), hits[1].Header.Get("grpc-timeout")}, []string{"330m", "300m"})
+		web.wantCounts("api", telemetry.Counts{FirstAttempts: 2, Timeouts: 2, StoppedCalls: map[string]int{"deadline": 2}})
+		wantEqual(t, "ejected hosts", web.ejected(), 0)
 	})
 }
 

@@ -19,10 +19,14 @@ const stateNamespace = "retrymesh"
 const (
 	flagTimeout   = "UT"
 	flagIdle      = "SI"
-	flagOverflow  = "UO" // a limit on requests, or on retries in flight
+	flagStreamEnd = "UMSDR" // a stream's deadline
+	flagOverflow  = "UO"    // a limit on requests, or on retries in flight
 	flagExhausted = "URX"
 	flagNoRoute   = "NR"
 )
+
+// timeoutFlags say that the proxy ended a call for time.
+var timeoutFlags = []string{flagTimeout, flagIdle, flagStreamEnd}
 
 // unreachableFlags say that the callee gave no response, for a reason other than time.
 var unreachableFlags = []string{"UH", "UF", "UC", "UR", "LR", "UPE", "DF", "NC"}

@@ -36,7 +36,7 @@ var counters = []counter{
 	{name: RefusedRetries, when: stateHas("refused"), tag: "reason", value: stateValue("refused")},
 	{name: RefusedRetries, when: allOf(flagged(flagOverflow), outcomeIs("budget")), tag: "reason", value: "in_flight"},
 	{name: AdmissionRefusals, when: allOf(flagged(flagOverflow), outcomeIs("capacity"))},
-	{name: Timeouts, when: allOf(failedCall(), anyOf(flagged(flagTimeout, flagIdle), holds(refusedForTime)))},
+	{name: Timeouts, when: allOf(failedCall(), anyOf(flagged(timeoutFlags...), holds(refusedForTime)))},
 	{name: UndeclaredCalls, when: stateHas("undeclared")},
 	{name: UndeclaredCalls, when: flagged(flagNoRoute), callee: UndeclaredCluster},
 	{name: OversizeRequests, when: stateHas("oversize")},

@@ -20,6 +20,7 @@ const (
 	shortenFilter = "retrymesh.shorten" // obeys the caller's timeout, with no script
 	redialFilter  = "retrymesh.redial"  // tells each new host what is left, with no script
 	forwardFilter = "retrymesh.forward" // resolves undeclared hosts in observe mode
+	edgeFilter    = "retrymesh.edge"    // hides marks in trailers; inbound listeners have it too
 	routerFilter  = "envoy.filters.http.router"
 )
 

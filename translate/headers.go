@@ -25,6 +25,10 @@ const (
 	excusedMark = "retrymesh-excused"
 )
 
+// silentMark is how an inbound proxy tells the caller's that the service gave no response.
+// Unlike the outcome it is removed there, so no service can pass on that of another.
+const silentMark = "retrymesh-silent"
+
 func setHeader(name, value string) *corev3.HeaderValueOption {
 	return &corev3.HeaderValueOption{
 		Header:       &corev3.HeaderValue{Key: name, Value: value},

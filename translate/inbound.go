@@ -30,7 +30,7 @@ func (b *builder) addInbound() {
 		Name:         "inbound",
 		VirtualHosts: []*routev3.VirtualHost{anyHost(InboundCluster, passThrough(InboundCluster))},
 	})
-	b.addListener(inbound.Listen, tls, httpFilterName, b.connectionManager("inbound", routes, []*hcmv3.HttpFilter{plainRouter}))
+	b.addListener(inbound.Listen, tls, httpFilterName, b.connectionManager("inbound", routes, []*hcmv3.HttpFilter{plainRouter}, inboundReplies))
 }
 
 func anyHost(name string, route *routev3.Route) *routev3.VirtualHost {

@@ -7,6 +7,7 @@ import (
 	mutationv3 "github.com/envoyproxy/go-control-plane/envoy/config/common/mutation_rules/v3"
 	corev3 "github.com/envoyproxy/go-control-plane/envoy/config/core/v3"
 	routev3 "github.com/envoyproxy/go-control-plane/envoy/config/route/v3"
+	headermutationv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/http/header_mutation/v3"
 	hcmv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/filters/network/http_connection_manager/v3"
 	earlymutationv3 "github.com/envoyproxy/go-control-plane/envoy/extensions/http/early_header_mutation/header_mutation/v3"
 	"google.golang.org/protobuf/types/known/anypb"
@@ -35,9 +36,11 @@ func (b *builder) addOutbound(name string, at model.Address, hosts ...*routev3.V
 		Name:                     name,
 		VirtualHosts:             hosts,
 		IgnorePortInHostMatching: true,
-		ResponseHeadersToRemove:  []string{retryMark, waitMark, excusedMark},
+		ResponseHeadersToRemove:  []string{retryMark, waitMark, excusedMark, silentMark},
 	})
-	manager := sync.OnceValue(func() *anypb.Any { return b.connectionManager("outbound", routes, b.outboundFilters()) })
+	manager := sync.OnceValue(func() *anypb.Any {
+		return b.connectionManager("outbound", routes, b.outboundFilters(), outboundReplies)
+	})
 	if name == mainRoutes && !b.static {
 		shared, _ := mainManagers.LoadOrStore(managerKind{b.proxy.AccessLog, b.envoy, b.provenance}, manager)
 		manager = shared.(func() *anypb.Any)
@@ -49,6 +52,7 @@ func (b *builder) addRoutes(routes *routev3.RouteConfiguration) *routev3.RouteCo
 	if b.proxy.Edge {
 		routes.RequestHeadersToRemove = append(routes.RequestHeadersToRemove, retriesHeader)
 		routes.ResponseHeadersToRemove = append(routes.ResponseHeadersToRemove, errorHeader)
+		routes.TypedPerFilterConfig = map[string]*anypb.Any{edgeFilter: switchedOn}
 	}
 	if !b.static {
 		b.Routes = append(b.Routes, routes)
@@ -58,18 +62,18 @@ func (b *builder) addRoutes(routes *routev3.RouteConfiguration) *routev3.RouteCo
 
 // connectionManager is what outbound and inbound listeners have in common.
 // Listeners with one statPrefix share the scripts' statistics, and so each callee's budget and breaker.
-func (b *builder) connectionManager(statPrefix string, routes *routev3.RouteConfiguration, filters []*hcmv3.HttpFilter) *anypb.Any {
+func (b *builder) connectionManager(statPrefix string, routes *routev3.RouteConfiguration, filters []*hcmv3.HttpFilter, replies *hcmv3.LocalReplyConfig) *anypb.Any {
 	manager := &hcmv3.HttpConnectionManager{
 		StatPrefix:                    statPrefix,
 		RouteSpecifier:                &hcmv3.HttpConnectionManager_Rds{Rds: &hcmv3.Rds{RouteConfigName: routes.Name, ConfigSource: FromADS()}},
-		HttpFilters:                   filters,
+		HttpFilters:                   slices.Concat([]*hcmv3.HttpFilter{hideTrailingMarks}, filters),
 		EarlyHeaderMutationExtensions: []*corev3.TypedExtensionConfig{lock},
 		StreamIdleTimeout:             timeout(model.Unlimited), // routes have their own
 		UpgradeConfigs:                []*hcmv3.HttpConnectionManager_UpgradeConfig{{UpgradeType: websocket}},
 		HttpProtocolOptions:           &corev3.Http1ProtocolOptions{AcceptHttp_10: true, EnableTrailers: true}, // nginx proxies with HTTP/1.0
 		ServerHeaderTransformation:    hcmv3.HttpConnectionManager_PASS_THROUGH,
 		SchemeHeaderTransformation:    &corev3.SchemeHeaderTransformation{MatchUpstream: true},
-		LocalReplyConfig:              localReplies,
+		LocalReplyConfig:              replies,
 		AccessLog:                     slices.Concat(b.httpAccessLog(), b.counterLoggers()),
 	}
 	if b.static {
@@ -77,6 +81,11 @@ func (b *builder) connectionManager(statPrefix string, routes *routev3.RouteConf
 	}
 	return Pack(manager)
 }
+
+// hideTrailingMarks is for gRPC, whose errors come in trailers. A route can remove only headers.
+var hideTrailingMarks = optionalFilter(edgeFilter, &headermutationv3.HeaderMutation{Mutations: &headermutationv3.Mutations{
+	ResponseTrailersMutations: []*mutationv3.HeaderMutation{{Action: &mutationv3.HeaderMutation_Remove{Remove: errorHeader}}},
+}})
 
 // lock keeps a program from getting more than the policy gives it.
 var lock = extension("retrymesh.lock", &earlymutationv3.HeaderMutation{Mutations: []*mutationv3.HeaderMutation{

@@ -29,13 +29,13 @@ func detectOutliers(cluster *clusterv3.Cluster, options *httpv3.HttpProtocolOpti
 	// count too. Its split mode for local failures could not excuse an impatient caller's timeout.
 	failed := failedResponse
 	if outlier.Count.Value == model.CountLocal {
-		failed = noResponse
+		failed = serviceSilent
 	}
 	options.OutlierDetection = &httpv3.HttpProtocolOptions_OutlierDetection{ErrorMatcher: failed}
 }
 
 var (
-	noResponse = responseHas(lacksHeader(":status"))
+	serviceSilent = responseHas(hasHeader(silentMark), lacksHeader(excusedMark))
 
 	// failedResponse agrees with lua/result.lua.
 	failedResponse = &predicatev3.MatchPredicate{Rule: &predicatev3.MatchPredicate_OrMatch{OrMatch: &predicatev3.MatchPredicate_MatchSet{

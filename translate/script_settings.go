@@ -42,7 +42,8 @@ func (s settings) withSet(name string, members []int) settings {
 }
 
 func (r rule) sharedSettings() settings {
-	return r.withProvenance(settings("callee="+r.link.Callee.Name).withTime("min_attempt", r.minAttempt).withTime("try", r.try()))
+	s := settings("callee="+r.link.Callee.Name).withTime("min_attempt", r.minAttempt).withTime("try", r.try())
+	return r.withProvenance(s.withFlag("streams", r.timeout == model.Unlimited))
 }
 
 func (r rule) callSettings() settings {

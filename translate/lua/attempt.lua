@@ -25,7 +25,7 @@ local function time_left(handle, call)
 end
 
 local function tell(headers, route, left)
-  deadline.tell(headers, math.min(left, route.try or left), route.full and headers:get("grpc-timeout"))
+  deadline.tell(headers, route, math.min(left, route.try or left), route.full and headers:get("grpc-timeout"))
 end
 
 -- obstacle says why there can be no retry, or else pays for one. Needed is the time that it would take to start.

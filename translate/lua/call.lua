@@ -11,8 +11,29 @@ jit.off() -- as in attempt.lua
 
 -- A gRPC server resets the stream at its deadline, which looks like a fault of
 -- its own. So Envoy's timer goes off a little before the time the server is told.
-local function timer(ms, grpc)
-  return deadline.digits(grpc and ms - math.min(10, math.floor(ms / 5)) or ms)
+local function early(ms, grpc)
+  return grpc and math.min(10, math.floor(ms / 5)) or 0
+end
+
+-- Unlike the timeout, this runs while the caller is still sending, and blames no host.
+local function limit_stream(headers, ms)
+  headers:replace("x-envoy-upstream-stream-duration-ms", deadline.digits(ms))
+end
+
+local function limit_call(handle, headers, route, allowed, grpc)
+  headers:replace("x-envoy-upstream-rq-timeout-ms", deadline.digits(allowed - early(allowed, grpc)))
+  if route.try then
+    headers:replace("x-envoy-upstream-rq-per-try-timeout-ms", deadline.digits(route.try - early(route.try, grpc)))
+  end
+  -- Where a whole try fits, it is the policy's limit that an attempt meets, however short the call.
+  if allowed < (route.timeout or math.huge) / 2 and allowed <= (route.try or math.huge) then
+    -- Envoy then reports a timeout as a 204, which ejects no host. The listener maps it back to 504.
+    headers:replace("x-envoy-upstream-rq-timeout-alt-response", "1")
+    state.set(handle, "cut_to", allowed)
+    if grpc then
+      limit_stream(headers, allowed - math.floor(early(allowed, grpc) / 2))
+    end
+  end
 end
 
 local function set_deadline(handle, route)
@@ -28,15 +49,13 @@ local function set_deadline(handle, route)
     result.refuse(handle, "deadline", true, "too little time is left to call " .. route.callee)
   end
   local grpc = result.is_grpc(headers)
-  deadline.tell(headers, allowed, grpc or headers:get("grpc-timeout"))
-  headers:replace("x-envoy-upstream-rq-timeout-ms", timer(allowed, grpc))
-  if route.try then
-    headers:replace("x-envoy-upstream-rq-per-try-timeout-ms", timer(route.try, grpc))
-  end
-  if allowed < (route.timeout or math.huge) / 2 then
-    -- Envoy then reports a timeout as a 204, which ejects no host. The listener maps it back to 504.
-    headers:replace("x-envoy-upstream-rq-timeout-alt-response", "1")
+  deadline.tell(headers, route, allowed, grpc or headers:get("grpc-timeout"))
+  if grpc and route.streams then
+    -- Once a response has begun, Envoy can only reset it, which reads as INTERNAL. So the caller's own timer goes first.
+    limit_stream(headers, allowed + 10)
     state.set(handle, "cut_to", allowed)
+  else
+    limit_call(handle, headers, route, allowed, grpc)
   end
 end
 

@@ -5,6 +5,7 @@ response_headers_to_remove:
 - retrymesh-retry
 - retrymesh-wait
 - retrymesh-excused
+- retrymesh-silent
 virtual_hosts:
 - domains:
   - api
