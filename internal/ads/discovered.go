@@ -61,5 +61,8 @@ func (d *discovered) fill(s *snapshot) (filled *snapshot, missing []string) {
 			missing = append(missing, link.Callee.Name)
 		}
 	}
+	if len(found) == 0 {
+		return s, missing
+	}
 	return s.with(endpoints, found.plus(s.resources[endpoints])), missing
 }

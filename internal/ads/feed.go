@@ -11,6 +11,7 @@ import (
 
 	"github.com/retrymesh/retrymesh/internal/overlay"
 	"github.com/retrymesh/retrymesh/model"
+	"github.com/retrymesh/retrymesh/translate"
 )
 
 // audience is the proxies that get the same config.
@@ -39,7 +40,8 @@ type offer struct {
 }
 
 func (o *offer) same(other *offer) bool {
-	return o.config.version() == other.config.version() && slices.Equal(o.missing, other.missing) && (o.refusal == nil) == (other.refusal == nil)
+	sameConfig := o.config == other.config || o.config.version() == other.config.version()
+	return sameConfig && slices.Equal(o.missing, other.missing) && (o.refusal == nil) == (other.refusal == nil)
 }
 
 // refresh brings a feed up to date, and wakes its streams only if that changed anything.
@@ -55,9 +57,11 @@ func (s *Server) refresh(f *feed, cause time.Time) {
 	if err != nil {
 		next.refusal, f.source, f.translated = err, nil, nil
 	} else {
-		if caller != f.source {
-			f.source, f.translated = caller, s.pool.translate(overlay.Detached(overlay.ForEnvoy(caller, f.envoy)))
+		if f.source == nil || !translate.Unchanged(f.source, caller) {
+			s.tally.translations.Add(1)
+			f.translated = s.pool.translate(overlay.Detached(overlay.ForEnvoy(caller, f.envoy)))
 		}
+		f.source = caller // even if unchanged, or it would keep the old plan alive
 		next.config, next.missing = s.discovered.fill(f.translated)
 	}
 	if next.same(f.offer.Load()) {

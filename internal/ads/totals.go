@@ -8,10 +8,11 @@ import (
 
 // Totals are counts since the server started.
 type Totals struct {
-	Responses  uint64 // sent to proxies
-	Rejections uint64 // responses that a proxy rejected
-	Refusals   uint64 // streams refused for their certificate, their service or its discovery
-	PushTime   Histogram
+	Translations uint64 // of a service's plan, each for all its proxies
+	Responses    uint64 // sent to proxies
+	Rejections   uint64 // responses that a proxy rejected
+	Refusals     uint64 // streams refused for their certificate, their service or its discovery
+	PushTime     Histogram
 }
 
 // Histogram is the times from a change to a connected proxy's accepting all
@@ -25,7 +26,7 @@ type Histogram struct {
 var pushBounds = [...]float64{.005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10, 30}
 
 type tally struct {
-	responses, rejections, refusals atomic.Uint64
+	translations, responses, rejections, refusals atomic.Uint64
 
 	mu         sync.Mutex
 	pushes     uint64
@@ -54,5 +55,5 @@ func (s *Server) Totals() Totals {
 	for i, bound := range pushBounds {
 		pushes.Buckets[bound] = t.pushWithin[i]
 	}
-	return Totals{t.responses.Load(), t.rejections.Load(), t.refusals.Load(), pushes}
+	return Totals{t.translations.Load(), t.responses.Load(), t.rejections.Load(), t.refusals.Load(), pushes}
 }

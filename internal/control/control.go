@@ -117,13 +117,14 @@ func (l *Loop) adopt(next outcome) {
 	}
 	if next.good != nil {
 		plan := next.good.Plan
-		l.state.Plan, l.state.Version, l.state.LoadedAt = plan, Version(next.good.Input), now
+		l.state.Plan, l.state.LoadedAt = plan, now
 		l.state.OnLastGood = next.failure != nil
 		l.state.Reloads++
 		l.discovery.Watch(plan.Mesh)
 		l.handover.SetPlan(plan, now)
 		l.pollSuspension()
 		l.publish()
+		l.state.Version = Version(next.good.Input) // it hashes every file, which no proxy need wait for
 		logWarnings(l.log, next.good.Findings)
 		l.log.Info("policy loaded", "version", l.state.Version, "files", len(next.good.Input.Policies), "services", len(plan.Callers))
 	}

@@ -26,6 +26,7 @@ type policy struct {
 	log     *slog.Logger
 	reread  time.Duration
 
+	cache  load.Cache
 	judged reading     // the last that was taken or refused
 	served *load.Input // the last that was taken
 }
@@ -48,7 +49,7 @@ func (p *policy) start() (outcome, error) {
 	if err := p.copy.prepare(); err != nil {
 		return outcome{}, err
 	}
-	first := read(p.options)
+	first := p.read()
 	result, err := p.judge(first)
 	if err == nil {
 		earlier, _ := p.copy.compile(first.in) // without one, there is nothing to hand over from
@@ -76,7 +77,10 @@ func (p *policy) follow(ctx context.Context, watcher *watcher, hangups <-chan os
 		if ctx.Err() != nil {
 			return
 		}
-		latest := read(p.options)
+		if forced {
+			p.cache.Forget()
+		}
+		latest := p.read()
 		if pause = p.reread; watcher.cover(latest.in) {
 			pause = gather // a new folder may have been written to before it was watched
 		}
@@ -130,11 +134,16 @@ func (p *policy) deliver(ctx context.Context, r reading, forced bool, outcomes c
 	}
 }
 
+func (p *policy) read() reading {
+	in, err := p.cache.Read(p.options)
+	return reading{in, err, time.Now()}
+}
+
 func (p *policy) judge(r reading) (*compile.Result, error) {
 	if p.judged = r; r.err != nil {
 		return nil, r.err
 	}
-	result := compile.Input(r.in)
+	result := compile.Again(&p.cache, r.in)
 	if result.Plan == nil {
 		return nil, &Invalid{result}
 	}

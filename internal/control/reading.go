@@ -24,11 +24,6 @@ type reading struct {
 	at  time.Time
 }
 
-func read(options load.Options) reading {
-	in, err := load.Read(options)
-	return reading{in, err, time.Now()}
-}
-
 // settleTime is longer when a file that is being served has gone, or is only the start of what it was.
 func (r reading) settleTime(served *load.Input) time.Duration {
 	if r.in == nil {
