@@ -12,13 +12,18 @@ import (
 	"github.com/retrymesh/retrymesh/model"
 )
 
-// Pack wraps a message in an Any. Its bytes are deterministic, since versions are hashes of them.
+// Pack wraps a message in an Any.
 func Pack(message proto.Message) *anypb.Any {
-	packed := &anypb.Any{}
-	if err := anypb.MarshalFrom(packed, message, proto.MarshalOptions{Deterministic: true}); err != nil {
+	return &anypb.Any{TypeUrl: "type.googleapis.com/" + string(proto.MessageName(message)), Value: AppendEncoded(nil, message)}
+}
+
+// AppendEncoded adds a message to buffer. Its bytes are deterministic, since versions are hashes of them.
+func AppendEncoded(buffer []byte, message proto.Message) []byte {
+	buffer, err := proto.MarshalOptions{Deterministic: true, AllowPartial: true}.MarshalAppend(buffer, message) // none has a required field to check
+	if err != nil {
 		panic(err) // only invalid UTF-8 can cause it, and HCL has refused that
 	}
-	return packed
+	return buffer
 }
 
 // SocketAddress is an address as Envoy takes it.

@@ -143,5 +143,6 @@ func (f *serveFlags) security(at *net.TCPAddr, log *slog.Logger) ([]grpc.ServerO
 	if err != nil {
 		return nil, fmt.Errorf("cannot load the TLS files: %w", err)
 	}
-	return []grpc.ServerOption{grpc.Creds(credentials)}, nil
+	// gRPC pools its read buffers only for plain text, and TLS has a buffer of its own.
+	return []grpc.ServerOption{grpc.Creds(credentials), grpc.ReadBufferSize(4 << 10)}, nil
 }

@@ -35,7 +35,7 @@ func (s *Server) StreamAggregatedResources(conn connection) error {
 		}
 		for _, response := range responses {
 			s.tally.responses.Add(1)
-			if err := conn.Send(response); err != nil {
+			if err := sendResponse(conn, response); err != nil {
 				return err
 			}
 		}
@@ -55,7 +55,7 @@ func (s *Server) StreamAggregatedResources(conn connection) error {
 
 // admit reads who a proxy says it is, and joins it to its feed if it may be that. Little of its large node is kept.
 func (s *Server) admit(conn connection) (*stream, error) {
-	first, err := conn.Recv()
+	first, err := readRequest(conn)
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +98,7 @@ func receive(conn connection) (<-chan *discoveryv3.DiscoveryRequest, <-chan erro
 	requests, ended := make(chan *discoveryv3.DiscoveryRequest), make(chan error, 1)
 	go func() {
 		for {
-			request, err := conn.Recv()
+			request, err := readRequest(conn)
 			if err != nil {
 				if errors.Is(err, io.EOF) {
 					err = nil

@@ -42,7 +42,7 @@ func (d *discovered) assignment(name string) *resource {
 	defer d.mu.Unlock()
 	if service := d.mesh.Service(name); d.packed[name] == nil && usesDiscovery(service) && d.lookup != nil {
 		if hosts, loaded := d.lookup(service); loaded {
-			d.packed[name] = d.pool.pack(name, translate.Assignment(name, hosts))
+			d.packed[name] = d.pool.pack(endpoints, name, translate.Assignment(name, hosts))
 		}
 	}
 	return d.packed[name]

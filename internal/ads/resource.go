@@ -93,18 +93,23 @@ type pool struct {
 }
 
 type poolKey struct {
-	typeURL string
-	hash    [sha256.Size]byte
+	kind kind
+	hash [sha256.Size]byte
 }
 
-func (p *pool) pack(name string, message proto.Message) *resource {
-	body := translate.Pack(message)
-	key := poolKey{body.TypeUrl, sha256.Sum256(body.Value)}
+// Most resources are in the pool already, so each is marshalled here and copied only if it is not.
+var scratch = sync.Pool{New: func() any { return new([]byte) }}
+
+func (p *pool) pack(k kind, name string, message proto.Message) *resource {
+	encoded := scratch.Get().(*[]byte)
+	defer scratch.Put(encoded)
+	*encoded = translate.AppendEncoded((*encoded)[:0], message)
+	key := poolKey{k, sha256.Sum256(*encoded)}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	r := p.shared[key].Value()
 	if r == nil {
-		r = &resource{name, body, key.hash}
+		r = &resource{name, &anypb.Any{TypeUrl: typeURLs[k], Value: slices.Clone(*encoded)}, key.hash}
 		p.shared[key] = weak.Make(r)
 		runtime.AddCleanup(r, p.forget, key)
 	}

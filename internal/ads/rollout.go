@@ -138,7 +138,7 @@ func (r *rollout) unblock(goal *snapshot) (none resources) {
 	}
 	for _, name := range r.subs[endpoints].names {
 		if goal.resources[clusters].find(name) == nil {
-			none = append(none, r.pool.pack(name, translate.Assignment(name, nil)))
+			none = append(none, r.pool.pack(endpoints, name, translate.Assignment(name, nil)))
 		}
 	}
 	return none

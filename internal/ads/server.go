@@ -24,11 +24,13 @@ import (
 	"google.golang.org/grpc/keepalive"
 
 	"github.com/retrymesh/retrymesh/internal/access"
+	"github.com/retrymesh/retrymesh/internal/wire"
 	"github.com/retrymesh/retrymesh/model"
 )
 
 const (
 	maxMessageBytes      = 4 << 20
+	flowWindow           = 1 << 20
 	streamsPerConnection = 16 // an Envoy needs two
 )
 
@@ -62,7 +64,11 @@ func (s *Server) GRPC(options ...grpc.ServerOption) *grpc.Server {
 		grpc.MaxRecvMsgSize(maxMessageBytes),
 		grpc.MaxConcurrentStreams(streamsPerConnection),
 		grpc.MaxHeaderListSize(16 << 10),
-		grpc.ReadBufferSize(4 << 10), // requests are small, and there is a buffer for each proxy
+		grpc.ForceServerCodecV2(wire.Codec),
+		// Fixed windows spare each flush the ping with which gRPC would measure the link.
+		grpc.StaticStreamWindowSize(flowWindow),
+		grpc.StaticConnWindowSize(flowWindow),
+		grpc.WriteBufferSize(8 << 10), // each proxy holds one while it waits its turn
 		grpc.ConnectionTimeout(5 * time.Second),
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: 30 * time.Second, Timeout: 10 * time.Second, MaxConnectionIdle: time.Minute}),
 		// gRPC's default policy hangs up on an Envoy that pings.

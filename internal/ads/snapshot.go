@@ -22,16 +22,16 @@ type snapshot struct {
 func (p *pool) translate(caller *model.Caller) *snapshot {
 	config, s := translate.Proxy(caller), &snapshot{caller: caller}
 	for _, r := range config.Clusters {
-		s.resources[clusters] = append(s.resources[clusters], p.pack(r.Name, r))
+		s.resources[clusters] = append(s.resources[clusters], p.pack(clusters, r.Name, r))
 	}
 	for _, r := range config.Endpoints {
-		s.resources[endpoints] = append(s.resources[endpoints], p.pack(r.ClusterName, r))
+		s.resources[endpoints] = append(s.resources[endpoints], p.pack(endpoints, r.ClusterName, r))
 	}
 	for _, r := range config.Listeners {
-		s.resources[listeners] = append(s.resources[listeners], p.pack(r.Name, r))
+		s.resources[listeners] = append(s.resources[listeners], p.pack(listeners, r.Name, r))
 	}
 	for _, r := range config.Routes {
-		s.resources[routes] = append(s.resources[routes], p.pack(r.Name, r))
+		s.resources[routes] = append(s.resources[routes], p.pack(routes, r.Name, r))
 	}
 	for k := range kinds {
 		s.versions[k] = s.resources[k].sorted().version()

@@ -1,6 +1,7 @@
 package telemetry
 
 import (
+	"context"
 	"errors"
 	"io"
 	"log/slog"
@@ -13,6 +14,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/retrymesh/retrymesh/internal/access"
+	"github.com/retrymesh/retrymesh/internal/wire"
 	"github.com/retrymesh/retrymesh/model"
 )
 
@@ -32,7 +34,7 @@ func NewCollector(log *slog.Logger, plan func() *model.Plan) *Collector {
 	return &Collector{log: log, plan: plan, store: store{histories: map[pair]*history{}, latest: map[*sender]flush{}}}
 }
 
-// Register adds the service to the server that proxies get their config from.
+// Register adds the service to the server that proxies get their config from, which has [wire.Codec].
 func (c *Collector) Register(server grpc.ServiceRegistrar) {
 	metricsv3.RegisterMetricsServiceServer(server, c)
 }
@@ -52,28 +54,38 @@ func (c *Collector) StreamMetrics(stream metricsv3.MetricsService_StreamMetricsS
 }
 
 func (c *Collector) receive(stream metricsv3.MetricsService_StreamMetricsServer, from *sender) error {
-	message, err := receiveKept(stream)
-	if err != nil {
-		return err
-	}
-	// Only the first message says who sends it, and a later one cannot change that.
-	if from.service = message.GetIdentifier().GetNode().GetCluster(); from.service == "" {
-		return status.Error(codes.InvalidArgument, "node.cluster must name a service")
-	}
-	if err := access.Check(stream.Context(), from.service); err != nil {
-		return err
-	}
-	for ; err == nil; message, err = receiveKept(stream) {
-		if plan := c.plan(); plan != nil {
-			c.take(plan, from, message)
+	var refusal error // which RecvMsg would pass off as an internal error
+	read := wire.Reader(func(message []byte) error {
+		if from.service == "" { // only the first message says who sends it, and a later one cannot change that
+			from.service = claimedService(message)
+			refusal = admit(stream.Context(), from.service)
+		}
+		if plan := c.plan(); plan != nil && refusal == nil {
+			refusal = c.take(plan, from, message)
+		}
+		return nil
+	})
+	for refusal == nil {
+		if err := stream.RecvMsg(read); err != nil {
+			return err
 		}
 	}
-	return err
+	return refusal
 }
 
-func (c *Collector) take(plan *model.Plan, from *sender, message *metricsv3.StreamMetricsMessage) {
+func admit(ctx context.Context, service string) error {
+	if service == "" {
+		return status.Error(codes.InvalidArgument, "node.cluster must name a service")
+	}
+	return access.Check(ctx, service)
+}
+
+func (c *Collector) take(plan *model.Plan, from *sender, message []byte) error {
 	caller := plan.Caller(from.service)
-	f := readFlush(message.GetEnvoyMetrics(), func(callee string) bool { return declares(caller, callee) })
+	f, err := readFlush(message, func(callee string) bool { return declares(caller, callee) })
+	if err != nil {
+		return status.Error(codes.InvalidArgument, err.Error())
+	}
 	for callee, r := range f {
 		// The gauge of a breaker that was open stays so after an edit removes the breaker.
 		if link := linkTo(caller, callee); link == nil || !link.Call.Breaker.OpenAfter.On() || !caller.Service.Enforcing() {
@@ -81,6 +93,7 @@ func (c *Collector) take(plan *model.Plan, from *sender, message *metricsv3.Stre
 		}
 	}
 	c.store.record(plan, from, f)
+	return nil
 }
 
 // refuse logs at most once a minute, since the proxy comes back at each flush.

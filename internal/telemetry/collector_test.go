@@ -29,7 +29,9 @@ import (
 
 	"github.com/retrymesh/retrymesh/internal/compile"
 	"github.com/retrymesh/retrymesh/internal/meshgen"
+	"github.com/retrymesh/retrymesh/internal/wire"
 	"github.com/retrymesh/retrymesh/model"
+	"github.com/retrymesh/retrymesh/translate"
 )
 
 // planWith has web, whose block holds the given text, and a.pi.
@@ -74,8 +76,8 @@ func (p *fakeProxy) SendMsg(any) error        { return nil }
 func (p *fakeProxy) RecvMsg(into any) error {
 	select {
 	case message := <-p.messages:
-		wire, err := proto.Marshal(message)
-		return errors.Join(err, proto.Unmarshal(wire, into.(proto.Message)))
+		encoded, err := proto.Marshal(message)
+		return errors.Join(err, into.(wire.Reader)(encoded))
 	case <-p.ctx.Done():
 		return io.EOF
 	}
@@ -207,7 +209,8 @@ func TestLatencyFromEnvoysOwnBuckets(t *testing.T) {
 	bucket := func(bound float64, count uint64) *dto.Bucket {
 		return &dto.Bucket{UpperBound: &bound, CumulativeCount: &count}
 	}
-	l := latency(&dto.Histogram{SampleCount: new(uint64(100)), Bucket: []*dto.Bucket{bucket(5, 0), bucket(10, 80), bucket(25, 100)}})
+	h := &dto.Histogram{SampleCount: new(uint64(100)), Bucket: []*dto.Bucket{bucket(5, 0), bucket(10, 80), bucket(25, 100)}}
+	l := metric(translate.AppendEncoded(nil, &dto.Metric{Histogram: h})).latency()
 	want(t, "p40", l.Quantile(0.4), 8.5)
 	want(t, "p90", l.Quantile(0.9), 20)
 }
