@@ -109,6 +109,16 @@ func TestReloadParsesAndTranslatesOnlyWhatChanged(t *testing.T) {
 	}
 }
 
+// The parser takes some 3,700 allocations for a service, so a reload that did any such work again would show.
+func TestReloadAllocatesLittle(t *testing.T) {
+	const services, mostForEach = 200, 110
+	var cache load.Cache
+	in := meshgen.Layered(services).Input()
+	if n := testing.AllocsPerRun(3, func() { compile.Again(&cache, in) }); n > services*mostForEach {
+		t.Errorf("%.0f allocations for each service, want at most %d", n/services, mostForEach)
+	}
+}
+
 func TestRereadingSeesAnEditThatKeepsSizeAndTime(t *testing.T) {
 	t.Parallel()
 	var cache load.Cache

@@ -60,7 +60,12 @@ func BenchmarkValidate(b *testing.B) {
 
 // BenchmarkReload reads and compiles after an edit to one file, with the whole graph's checks.
 func BenchmarkReload(b *testing.B) {
-	files, folder := meshgen.Layered(services), b.TempDir()
+	b.Run("cyclic", func(b *testing.B) { benchmarkReload(b, meshgen.Cyclic(services)) })
+	b.Run("layered", func(b *testing.B) { benchmarkReload(b, meshgen.Layered(services)) })
+}
+
+func benchmarkReload(b *testing.B, files meshgen.Files) {
+	folder := b.TempDir()
 	if err := files.Write(folder); err != nil {
 		b.Fatal(err)
 	}

@@ -92,10 +92,12 @@ func (p *policy) follow(ctx context.Context, watcher *watcher, hangups <-chan os
 			if !latest.same(unsettled) {
 				unsettled = latest
 			}
-			if left := latest.settleTime(p.served) - latest.at.Sub(unsettled.at); left > 0 {
-				pause = left
+			if settled := unsettled.at.Add(latest.settleTime(p.served)); latest.at.Before(settled) {
+				p.compile(&unsettled) // the wait hides its cost, and the files rarely change again
+				pause = time.Until(settled)
 				continue
 			}
+			latest = unsettled
 		}
 		unsettled = reading{}
 		p.deliver(ctx, latest, forced, outcomes)
@@ -135,18 +137,24 @@ func (p *policy) deliver(ctx context.Context, r reading, forced bool, outcomes c
 }
 
 func (p *policy) read() reading {
-	in, err := p.cache.Read(p.options)
-	return reading{in, err, time.Now()}
+	r := reading{at: time.Now()}
+	r.in, r.err = p.cache.Read(p.options)
+	return r
+}
+
+func (p *policy) compile(r *reading) {
+	if r.err == nil && r.compiled == nil {
+		r.compiled = compile.Again(&p.cache, r.in)
+	}
 }
 
 func (p *policy) judge(r reading) (*compile.Result, error) {
-	if p.judged = r; r.err != nil {
+	if p.judged = (reading{in: r.in, err: r.err}); r.err != nil {
 		return nil, r.err
 	}
-	result := compile.Again(&p.cache, r.in)
-	if result.Plan == nil {
-		return nil, &Invalid{result}
+	if p.compile(&r); r.compiled.Plan == nil {
+		return nil, &Invalid{r.compiled}
 	}
 	p.served = r.in
-	return result, nil
+	return r.compiled, nil
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/retrymesh/retrymesh/internal/compile"
 	"github.com/retrymesh/retrymesh/internal/load"
 )
 
@@ -21,7 +22,9 @@ const (
 type reading struct {
 	in  *load.Input
 	err error
-	at  time.Time
+	at  time.Time // when it began
+
+	compiled *compile.Result // nil until it is
 }
 
 // settleTime is longer when a file that is being served has gone, or is only the start of what it was.

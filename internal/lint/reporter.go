@@ -52,6 +52,9 @@ func (r *reporter) isNewFor(subject any, at model.Pos, path model.Path) bool {
 
 // waiver returns the first waiver of the rule on some hops, and counts them all as used.
 func (r *reporter) waiver(hops model.Path) (first *model.Waiver) {
+	if len(r.waivers) == 0 {
+		return nil
+	}
 	for _, hop := range hops {
 		waivers := hop.Waivers()
 		first = cmp.Or(first, r.waiverAmong(waivers[:]))
