@@ -9,7 +9,7 @@ WITH_ENVOY = ENVOY_BIN=$${ENVOY_BIN:-$$(command -v envoy || scripts/fetch-envoy)
 SUITES := browser prometheus kubernetes
 export PATH := $(PATH):$(CURDIR)/.tools/prometheus/usr/bin:$(CURDIR)/.tools/kubernetes/bin
 
-.PHONY: build dist demo envoy test test-all $(SUITES:%=test-%) lint bench
+.PHONY: build dist demo envoy test test-all $(SUITES:%=test-%) lint bench bench-parts
 
 build:
 	go build -o bin/xds ./cmd/xds
@@ -41,7 +41,11 @@ lint: $(GOLANGCI_LINT) $(PYTHON_LINTERS)
 	PYTHONPATH=$(PYTHON_LINTERS) python3 -m ruff check --no-cache --select E,F,B,I,UP --line-length 120 middleware/python
 	PYTHONPATH=$(PYTHON_LINTERS) python3 -m mypy --strict --cache-dir /dev/null middleware/python
 
-bench:
+# BENCH="-meshes cyclic,layered,hub -services 1000,10000" measures how it scales.
+bench: build
+	$(WITH_ENVOY) go run ./internal/bench $(BENCH)
+
+bench-parts:
 	$(WITH_ENVOY) go test -p 1 -run '^$$' -bench . ./...
 
 $(GOLANGCI_LINT):
