@@ -7,11 +7,9 @@ import (
 	"github.com/retrymesh/retrymesh/internal/junit"
 )
 
-type junitSuite = junit.Suite
-
 // FindingsJUnit writes a test case for each finding, which fails only if it fails the run, and one that passes for each file with none.
 func FindingsJUnit(w io.Writer, v Validation) error {
-	suite, faulty := junitSuite{Name: "xds validate"}, map[string]bool{}
+	suite, faulty := junit.Suite{Name: "xds validate"}, map[string]bool{}
 	for _, d := range v.Findings {
 		faulty[d.At.File] = true
 		file := repositoryPath(d.At.File)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/retrymesh/retrymesh/internal/change"
 	"github.com/retrymesh/retrymesh/internal/compile"
+	"github.com/retrymesh/retrymesh/internal/junit"
 	"github.com/retrymesh/retrymesh/internal/load"
 	"github.com/retrymesh/retrymesh/internal/meshgen"
 )
@@ -93,7 +94,7 @@ func TestAnnotationsCannotStartCommands(t *testing.T) {
 func TestJUnitFailsAsTheRunDoes(t *testing.T) {
 	for failures, strict := range []bool{false, true} {
 		var parsed struct {
-			Suite junitSuite `xml:"testsuite"`
+			Suite junit.Suite `xml:"testsuite"`
 		}
 		if err := xml.Unmarshal([]byte(written(t, FindingsJUnit, validation(awkward(), strict))), &parsed); err != nil {
 			t.Fatal(err)

@@ -53,15 +53,15 @@ func claimedService(message []byte) string {
 // readFlush keeps what concerns the callees that are known.
 func readFlush(message []byte, known func(callee string) bool) (flush, error) {
 	f, ours := flush{}, map[string]int{}
-	of := func(callee []byte) *reading {
+	note := func(callee []byte, keep func(*reading)) {
 		r := f[string(callee)]
-		if r == nil {
+		if r == nil && known(string(callee)) {
 			r = &reading{gauges: Gauges{Proxies: 1}}
-			if name := string(callee); known(name) {
-				f[name] = r
-			}
+			f[string(callee)] = r
 		}
-		return r
+		if r != nil {
+			keep(r)
+		}
 	}
 	for family := range wire.Fields(message) {
 		if family.Number == wire.Malformed {
@@ -72,9 +72,9 @@ func readFlush(message []byte, known func(callee string) bool) (flush, error) {
 		name := wire.Find(family.Bytes, familyName).Bytes
 		value := func() metric { return wire.Find(family.Bytes, familyMetrics).Bytes }
 		if callee, keep := clusterStat(name); keep != nil {
-			keep(of(callee), value())
+			note(callee, func(r *reading) { keep(r, value()) })
 		} else if callee, ok := breakerOf(name); ok && value().gauge() > 0 {
-			of(callee).gauges.OpenBreakers = 1
+			note(callee, func(r *reading) { r.gauges.OpenBreakers = 1 })
 		} else if bytes.HasPrefix(name, []byte(translate.CounterPrefix+".")) {
 			ours[string(name)] = value().amount()
 		}
@@ -83,7 +83,7 @@ func readFlush(message []byte, known func(callee string) bool) (flush, error) {
 		dropOddTags(counts.RefusedRetries)
 		dropOddTags(counts.StoppedCalls)
 		dropOddTags(counts.LostContext)
-		of([]byte(callee)).figures.Counts = counts
+		note([]byte(callee), func(r *reading) { r.figures.Counts = counts })
 	}
 	return f, nil
 }
