@@ -51,7 +51,7 @@ func (d *discovered) assignment(name string) *resource {
 // fill returns s with the latest hosts of its callees, and the names of those for which there are none to be had.
 func (d *discovered) fill(s *snapshot) (filled *snapshot, missing []string) {
 	var found resources
-	for _, link := range s.caller.Links {
+	for _, link := range s.caller().Links {
 		if !usesDiscovery(link.Callee) {
 			continue
 		}

@@ -27,8 +27,7 @@ type feed struct {
 	offer   atomic.Pointer[offer]
 
 	refreshing sync.Mutex
-	source     *model.Caller
-	translated *snapshot // of source, without discovered hosts
+	translated *snapshot // without discovered hosts
 }
 
 // offer is what an audience should have. The zero offer means that there is no policy yet.
@@ -55,13 +54,15 @@ func (s *Server) refresh(f *feed, cause time.Time) {
 	next := &offer{at: cause}
 	caller, err := proxied(plan, f.service)
 	if err != nil {
-		next.refusal, f.source, f.translated = err, nil, nil
+		next.refusal = err
+		f.replace(nil)
 	} else {
-		if f.source == nil || !translate.Unchanged(f.source, caller) {
+		if caller = overlay.ForEnvoy(caller, f.envoy); f.translated != nil && translate.Unchanged(f.translated.caller(), caller) {
+			f.translated.origin.Store(caller)
+		} else {
 			s.tally.translations.Add(1)
-			f.translated = s.pool.translate(overlay.Detached(overlay.ForEnvoy(caller, f.envoy)))
+			f.replace(s.pool.translate(caller))
 		}
-		f.source = caller // even if unchanged, or it would keep the old plan alive
 		next.config, next.missing = s.discovered.fill(f.translated)
 	}
 	if next.same(f.offer.Load()) {
@@ -73,6 +74,20 @@ func (s *Server) refresh(f *feed, cause time.Time) {
 	for st := range f.streams {
 		st.wake()
 	}
+}
+
+func (f *feed) replace(translated *snapshot) {
+	if f.translated != nil {
+		f.translated.origin.detach() // a proxy may keep it for long
+	}
+	f.translated = translated
+}
+
+// close is for a feed with no streams left.
+func (f *feed) close() {
+	f.refreshing.Lock()
+	defer f.refreshing.Unlock()
+	f.replace(nil)
 }
 
 // calls reports whether the feed's config has a cluster for service.

@@ -34,7 +34,7 @@ func (l *lingering) use(config *snapshot) {
 	if l.last = config; l.clusters == nil {
 		l.clusters = map[string]usedCluster{}
 	}
-	longest := longestCalls(config.caller)
+	longest := longestCalls(config.caller())
 	for _, c := range config.resources[clusters] {
 		call, limited := longest[c.name]
 		if !limited {

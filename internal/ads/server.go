@@ -152,9 +152,14 @@ func (s *Server) join(st *stream) {
 
 func (s *Server) leave(st *stream) {
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	if delete(st.feed.streams, st); len(st.feed.streams) == 0 {
+	delete(st.feed.streams, st)
+	last := len(st.feed.streams) == 0
+	if last {
 		delete(s.feeds, st.audience)
 	}
 	s.departed.add(st.audience, st.nodeID, st.history)
+	s.mu.Unlock()
+	if last {
+		st.feed.close()
+	}
 }

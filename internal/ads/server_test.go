@@ -13,6 +13,10 @@ import (
 	discoveryv3 "github.com/envoyproxy/go-control-plane/envoy/service/discovery/v3"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
+
+	"github.com/retrymesh/retrymesh/internal/compile"
+	"github.com/retrymesh/retrymesh/internal/load"
+	"github.com/retrymesh/retrymesh/internal/meshgen"
 )
 
 func TestClientThatStopsReadingHoldsUpNobody(t *testing.T) {
@@ -77,6 +81,22 @@ func TestEditWakesOnlyTheStreamsThatItChanges(t *testing.T) {
 			if changed := f.offer.Load() != offers[f.service]; changed != (f.service == "web") {
 				t.Errorf("%s has a new offer: %v", f.service, changed)
 			}
+		}
+	})
+}
+
+func TestUnchangedServiceIsNotTranslatedAndKeepsNoOldPlan(t *testing.T) {
+	onBench(t, func(t *testing.T, b *bench) {
+		var cache load.Cache
+		in := meshgen.Layered(2).Input()
+		old := compile.Again(&cache, in).Plan
+		service := weak.Make(old.Mesh.Services[1])
+		b.SetPlan(old)
+		b.started(meshgen.Name(0), "stays")
+		b.SetPlan(compile.Again(&cache, in).Plan)
+		synctest.Wait()
+		if runtime.GC(); service.Value() != nil || b.Totals().Translations != 1 {
+			t.Errorf("after %d translations the old plan has %v", b.Totals().Translations, service.Value())
 		}
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/retrymesh/retrymesh/internal/overlay"
 	"github.com/retrymesh/retrymesh/model"
@@ -13,14 +14,23 @@ import (
 
 // snapshot is one service's whole config, shared by its streams and never changed.
 type snapshot struct {
-	caller    *model.Caller // detached from its plan
+	origin    *origin
 	resources [kinds]resources
 	versions  [kinds]string
 	standIn   bool // it is an old config, served because the current one cannot be
 }
 
+// origin is the plan that a snapshot was translated from. Its feed keeps it
+// in step with the mesh's plan, and detaches it on moving on, so that no old one is kept alive.
+type origin struct{ atomic.Pointer[model.Caller] }
+
+func (o *origin) detach() { o.Store(overlay.Detached(o.Load())) }
+
+func (s *snapshot) caller() *model.Caller { return s.origin.Load() }
+
 func (p *pool) translate(caller *model.Caller) *snapshot {
-	config, s := translate.Proxy(caller), &snapshot{caller: caller}
+	config, s := translate.Proxy(caller), &snapshot{origin: &origin{}}
+	s.origin.Store(caller)
 	for _, r := range config.Clusters {
 		s.resources[clusters] = append(s.resources[clusters], p.pack(clusters, r.Name, r))
 	}
@@ -62,12 +72,14 @@ func (s *snapshot) with(k kind, rs resources) *snapshot {
 func (p *pool) standIn(old, current *snapshot) *snapshot {
 	var allowed *model.Caller
 	if current != nil {
-		allowed = current.caller
+		allowed = current.caller()
 	}
 	s := *old
-	if caller := overlay.Outdated(old.caller, allowed); caller != old.caller {
-		s = *old.with(routes, p.translate(caller).resources[routes])
-		s.caller = caller
+	before := old.caller()
+	if caller := overlay.Outdated(before, allowed); caller != before {
+		restrained := p.translate(overlay.Detached(caller))
+		s = *old.with(routes, restrained.resources[routes])
+		s.origin = restrained.origin
 	}
 	s.standIn = true
 	return &s

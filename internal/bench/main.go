@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"runtime/debug"
 	"strconv"
 	"strings"
@@ -74,14 +75,18 @@ func (b *bench) measure(ctx context.Context, shape string, services int) (err er
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
-	m, err := writeMesh(folder, shapes[shape](services))
+	whole, tenth := filepath.Join(folder, "whole"), filepath.Join(folder, "tenth")
+	if err := errors.Join(os.Mkdir(whole, 0o755), os.Mkdir(tenth, 0o755), shapes[shape](services/10).Write(tenth)); err != nil {
+		return err
+	}
+	m, err := writeMesh(whole, shapes[shape](services))
 	if err != nil {
 		return err
 	}
 	b.table.column(fmt.Sprint(shape, " ", services))
 	for round := range b.rounds {
 		fmt.Fprintf(os.Stderr, "%s mesh of %d services, round %d of %d\n", shape, services, round+1, b.rounds)
-		if err := b.validate(ctx, m); err != nil {
+		if err := b.validate(ctx, m, tenth); err != nil {
 			return err
 		}
 		if err := b.serve(ctx, m, round == b.rounds-1); err != nil {

@@ -13,7 +13,7 @@ import (
 	"github.com/retrymesh/retrymesh/model"
 )
 
-const fewestServices = 10
+const fewestServices = 100
 
 // mesh is a generated policy on disk, and the edits that are made to it. Each edit's turn must be new.
 type mesh struct {
