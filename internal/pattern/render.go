@@ -44,7 +44,7 @@ func spellings(literal string) string {
 		switch plain := regexp.QuoteMeta(string(c)); {
 		case !isEscapable(rune(c)):
 			b.WriteString(plain)
-		case c > ' ' && c <= '~' && !strings.Contains("/?#%", string(c)):
+		case c > ' ' && c <= '~' && !strings.ContainsRune("/?#%", rune(c)):
 			fmt.Fprintf(&b, "(?i:%s|%%%02X)", plain, c)
 		default:
 			fmt.Fprintf(&b, "(?i:%%%02X)", c)

@@ -10,10 +10,10 @@ import (
 	"google.golang.org/grpc/mem"
 )
 
-// Reader, given to RecvMsg, is called with the message, which it must not keep.
+// Reader can be given to RecvMsg. It is called with the message, which it must not keep.
 type Reader func(message []byte) error
 
-// Parts, given to SendMsg, go out as one message without being copied. They must never change.
+// Parts can be given to SendMsg. They go out as one message without being copied, so they must never change.
 type Parts [][]byte
 
 // Len is the size of the message.
