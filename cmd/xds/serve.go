@@ -88,7 +88,8 @@ func (f *serveFlags) serve(ctx context.Context, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
-	xdsListener, err := net.ListenTCP("tcp", xdsAddress)
+	// gRPC's pings find dead proxies. It also sets a timeout under which one lost TCP keepalive would end a connection.
+	xdsListener, err := (&net.ListenConfig{KeepAlive: -1}).Listen(ctx, "tcp", xdsAddress.String())
 	if err != nil {
 		return fmt.Errorf("--listen: %w", err)
 	}
