@@ -19,7 +19,6 @@ import (
 	"weak"
 
 	discoveryv3 "github.com/envoyproxy/go-control-plane/envoy/service/discovery/v3"
-	"golang.org/x/sync/errgroup"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/keepalive"
 
@@ -84,15 +83,16 @@ func (s *Server) SetPlan(plan *model.Plan) {
 	now := time.Now()
 	s.discovered.setMesh(plan.Mesh)
 	s.plan.Store(plan)
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for _, f := range s.allFeeds() {
-		group.Go(func() error {
-			s.refresh(f, now)
-			return nil
+	var workers sync.WaitGroup
+	feeds := s.allFeeds()
+	for share := range slices.Chunk(feeds, 1+len(feeds)/runtime.GOMAXPROCS(0)) {
+		workers.Go(func() {
+			for _, f := range share {
+				s.refresh(f, now)
+			}
 		})
 	}
-	_ = group.Wait() // none fails
+	workers.Wait()
 
 	s.mu.Lock()
 	defer s.mu.Unlock()

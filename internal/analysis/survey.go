@@ -23,6 +23,7 @@ type survey struct {
 type trail struct {
 	weight  model.Factor // without the node's own; 0 if every path is barred
 	next    nodeID
+	settled bool       // by spread
 	nearest *model.Hop // the first hop on the path that weighs more than 1
 }
 
@@ -91,16 +92,15 @@ func (s *survey) spread(component []nodeID) {
 	}
 	exits := slices.Clone(component)
 	slices.SortStableFunc(exits, func(a, b nodeID) int { return cmp.Compare(s.trails[b].weight, s.trails[a].weight) })
-	settled := make(map[nodeID]bool, len(component))
 	for _, exit := range exits {
-		if settled[exit] || s.trails[exit].weight == 0 {
+		if s.trails[exit].settled || s.trails[exit].weight == 0 {
 			continue
 		}
-		settled[exit] = true
+		s.trails[exit].settled = true
 		for queue := []nodeID{exit}; len(queue) > 0; queue = queue[1:] {
 			for _, id := range s.nodes[queue[0]].edges[s.towards.opposite()] {
-				if s.together(id, exit) && !settled[id] && s.consider(id, queue[0]) {
-					settled[id] = true
+				if s.together(id, exit) && !s.trails[id].settled && s.consider(id, queue[0]) {
+					s.trails[id].settled = true
 					queue = append(queue, id)
 				}
 			}

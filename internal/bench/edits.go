@@ -9,7 +9,7 @@ const (
 	afterwards = 300 * time.Millisecond
 )
 
-func (b *bench) edits(s *session, m *mesh) error {
+func (b *bench) edits(s *trial, m *mesh) error {
 	lessDebounce := func(written time.Time) (time.Time, error) { return written.Add(debounce), nil }
 	// The file is polled, as Kubernetes is watched, so the clock starts when the server knows.
 	whenDiscovered := func(time.Time) (time.Time, error) {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"syscall"
 	"time"
@@ -17,8 +18,8 @@ const (
 	rest = 3 * time.Second
 )
 
-// session is a server with a fleet connected to it.
-type session struct {
+// trial is a server with a fleet connected to it.
+type trial struct {
 	*process
 	*fleet
 	connecting cost
@@ -26,7 +27,7 @@ type session struct {
 }
 
 // serve starts each server in turn. If it is to go on, it then edits the mesh under xds and lets it idle.
-func (b *bench) serve(ctx context.Context, m *mesh, goOn bool) error {
+func (b *bench) serve(ctx context.Context, m *mesh, goOn bool) (err error) {
 	var ports rig.Ports
 	defer ports.Release()
 	addresses, err := reserve(&ports, 4)
@@ -47,7 +48,11 @@ func (b *bench) serve(ctx context.Context, m *mesh, goOn bool) error {
 	if err != nil {
 		return err
 	}
-	defer s.end()
+	defer func() {
+		if s.end(); err != nil {
+			err = errors.Join(err, s.failure())
+		}
+	}()
 	s.http = http
 	b.compare(s, baselines[0], baselines[1])
 	if _, err := s.landed(); err != nil || !goOn {
@@ -63,12 +68,12 @@ func (b *bench) serve(ctx context.Context, m *mesh, goOn bool) error {
 }
 
 // open starts a server, and connects the fleet once its log says that it is ready.
-func (b *bench) open(ctx context.Context, m *mesh, address, ready, program string, args ...string) (s *session, err error) {
+func (b *bench) open(ctx context.Context, m *mesh, address, ready, program string, args ...string) (s *trial, err error) {
 	var files syscall.Rlimit
 	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &files); err != nil {
 		return nil, err
 	}
-	s = &session{}
+	s = &trial{}
 	if s.process, err = start(ctx, program, args...); err != nil {
 		return nil, err
 	}
@@ -85,12 +90,12 @@ func (b *bench) open(ctx context.Context, m *mesh, address, ready, program strin
 	return s, nil
 }
 
-func (s *session) end() {
+func (s *trial) end() {
 	s.stop()
 	s.close()
 }
 
-func (b *bench) compare(s *session, idle, snapshots cost) {
+func (b *bench) compare(s *trial, idle, snapshots cost) {
 	t, ours := &b.table, s.connecting
 	t.count("proxies", len(s.proxies))
 	t.count("bytes in a Node", len(b.sample.node))
@@ -107,7 +112,7 @@ func (b *bench) compare(s *session, idle, snapshots cost) {
 }
 
 // landed has the server confirm that every proxy has accepted everything.
-func (s *session) landed() (*status.Report, error) {
+func (s *trial) landed() (*status.Report, error) {
 	for deadline := time.Now().Add(patience); ; pause(s.ctx, 100*time.Millisecond) {
 		report, err := status.Fetch(s.ctx, s.http)
 		if err != nil || report.Landed && len(report.Proxies) == len(s.proxies) {
@@ -119,7 +124,7 @@ func (s *session) landed() (*status.Report, error) {
 	}
 }
 
-func (b *bench) idle(s *session) error {
+func (b *bench) idle(s *trial) error {
 	const flushes = 4
 	bytes := s.report()
 	pause(s.ctx, flushInterval+rest) // the first flush has the Node too

@@ -16,7 +16,7 @@ func checkRetriesOnCycle(plan *model.Plan, r *reporter) {
 		return hop.Role == model.InCycle && !retry.Owner.Or(false) && // that is invalid-owner
 			(retry.Block.Layer.ByCaller() || plan.Mesh.RetryOwner.Value != model.Explicit)
 	}
-	told := map[*model.Hop]bool{}
+	var told map[*model.Hop]bool
 	for hop := range plan.Hops() {
 		if told[hop] || !lost(hop) {
 			continue
@@ -28,6 +28,9 @@ func checkRetriesOnCycle(plan *model.Plan, r *reporter) {
 			})
 		}
 		r.waiver(tangle)
+		if told == nil {
+			told = make(map[*model.Hop]bool, len(tangle))
+		}
 		for _, other := range tangle {
 			told[other] = true
 		}

@@ -51,7 +51,7 @@ local function set_deadline(handle, route)
   local grpc = result.is_grpc(headers)
   deadline.tell(headers, route, allowed, grpc or headers:get("grpc-timeout"))
   if grpc and route.streams then
-    -- Once a response has begun, Envoy can only reset it, which reads as INTERNAL. So the caller's own timer goes first.
+    -- Envoy can only reset a response that has begun, which reads as INTERNAL. So the caller's timer goes first.
     limit_stream(headers, allowed + 10)
     state.set(handle, "cut_to", allowed)
   else
