@@ -52,7 +52,7 @@ func forwarding(ctx context.Context) context.Context {
 	if !ok {
 		outgoing = metadata.MD{}
 	}
-	forward(ctx, outgoing.Get, func(name, value string) { outgoing.Set(name, value) })
+	forward(ctx, 0, outgoing.Get, func(name, value string) { outgoing.Set(name, value) }) // for gRPC the proxy keeps the margin
 	return metadata.NewOutgoingContext(ctx, outgoing)
 }
 

@@ -58,13 +58,14 @@ func TestWhatIsSentOn(t *testing.T) {
 		incoming, outgoing http.Header
 		want               string // timeout, count and id
 	}{
-		{"everything", header(timeoutHeader, "850", retriesHeader, "2", requestIDHeader, "abc"), nil, "750|2|abc"},
+		{"everything", header(timeoutHeader, "850", retriesHeader, "2", requestIDHeader, "abc"), nil, "740|2|abc"},
 		{"nothing is made up", header(), header(), "||"},
 		{"malformed timeout", header(timeoutHeader, "-5"), header(), "||"},
 		{"huge timeout", header(timeoutHeader, strings.Repeat("9", 30)), header(), "||"},
+		{"an upgrade", header(timeoutHeader, "850", "Upgrade", "websocket", retriesHeader, "1"), header(), "|1|"},
 		{"no time left", header(timeoutHeader, "50"), header(), "0||"},
 		{"the call's own shorter timeout", header(timeoutHeader, "850"), header(timeoutHeader, "200"), "200||"},
-		{"the call's own longer timeout", header(timeoutHeader, "850"), header(timeoutHeader, "800"), "750||"},
+		{"the call's own longer timeout", header(timeoutHeader, "850"), header(timeoutHeader, "800"), "740||"},
 		{"the count is not the program's to change", header(retriesHeader, "1", requestIDHeader, "abc"), header(retriesHeader, "0", requestIDHeader, "mine"), "|1|mine"},
 	} {
 		synctest.Test(t, func(t *testing.T) {
@@ -93,6 +94,33 @@ func TestContextEndsAtTheDeadline(t *testing.T) {
 			t.Errorf("the context ended after %s", elapsed)
 		}
 	})
+}
+
+func TestWrappingTwiceKeepsTheMark(t *testing.T) {
+	inner := Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_ = call(r.Context(), failingWith("considered"), header())
+		NotRetryable(r.Context())
+		w.WriteHeader(http.StatusServiceUnavailable)
+	}))
+	if got := serve(inner.ServeHTTP, header()).Get(errorHeader); got != "cause=relayed, class=unavailable, retryable=?0" {
+		t.Errorf("marked %q", got)
+	}
+}
+
+func TestServerSeesTheFormAndThePattern(t *testing.T) {
+	mux := http.NewServeMux()
+	mux.HandleFunc("POST /upload", func(_ http.ResponseWriter, r *http.Request) { _ = r.ParseMultipartForm(100) })
+	r := httptest.NewRequest("POST", "/upload", strings.NewReader("--b\r\nContent-Disposition: form-data; name=a\r\n\r\n1\r\n--b--"))
+	r.Header.Set("Content-Type", "multipart/form-data; boundary=b")
+	if Handler(mux).ServeHTTP(httptest.NewRecorder(), r); r.MultipartForm == nil || r.Pattern != "POST /upload" {
+		t.Errorf("it has the form %v and the pattern %q", r.MultipartForm, r.Pattern)
+	}
+}
+
+func TestNoResponseHasNoOutcome(t *testing.T) {
+	if err := OutcomeOf(nil); err != nil {
+		t.Error(err)
+	}
 }
 
 func TestMarks(t *testing.T) {

@@ -21,6 +21,9 @@ func (o Outcome) Error() string { return "retrymesh: the proxy stopped the call:
 // OutcomeOf returns the [Outcome] of a response, or nil if the proxy did not
 // stop the call. The response may be a failure all the same: look at its status.
 func OutcomeOf(response *http.Response) error {
+	if response == nil {
+		return nil
+	}
 	if outcome := response.Header.Get(outcomeHeader); outcome != "" {
 		return Outcome(outcome)
 	}

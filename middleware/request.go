@@ -40,8 +40,11 @@ func (h headers) first(name string) string {
 // begin returns the context in which to serve a request. The caller's time is
 // counted from now on this machine's clock, so clocks need not agree.
 func begin(ctx context.Context, incoming headers) (context.Context, *request, context.CancelFunc) {
-	r := &request{id: incoming.first(requestIDHeader), retries: incoming.first(retriesHeader)}
-	ctx = context.WithValue(ctx, requestKey{}, r)
+	r := requestOf(ctx) // a server and its sub-router may both be wrapped
+	if r == nil {
+		r = &request{id: incoming.first(requestIDHeader), retries: incoming.first(retriesHeader)}
+		ctx = context.WithValue(ctx, requestKey{}, r)
+	}
 	if left, ok := parseTimeout(incoming); ok {
 		ctx, cancel := context.WithTimeout(ctx, left)
 		return ctx, r, cancel
@@ -59,10 +62,11 @@ func requestOf(ctx context.Context) *request {
 	return r
 }
 
-// forward sets the headers of a call made in ctx. A request id or a shorter timeout that it has already stays.
-func forward(ctx context.Context, outgoing headers, set func(name, value string)) {
+// forward sets the headers of a call made in ctx, which is to end early by margin.
+// A request id or a shorter timeout that it has already stays.
+func forward(ctx context.Context, margin time.Duration, outgoing headers, set func(name, value string)) {
 	if deadline, ok := ctx.Deadline(); ok {
-		left := max(0, time.Until(deadline))
+		left := max(0, time.Until(deadline)-margin)
 		if stated, ok := parseTimeout(outgoing); !ok || left < stated {
 			set(timeoutHeader, strconv.FormatInt(left.Milliseconds(), 10))
 		}
