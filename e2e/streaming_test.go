@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"context"
 	"io"
 	"net"
 	"net/http"
@@ -89,6 +90,24 @@ func TestDeadlineEndsAGRPCStreamAndBlamesNoHost(t *testing.T) {
 		wantEqual(t, "the time that each was told", []string{hits[0].Header.Get("grpc-timeout"), hits[1].Header.Get("grpc-timeout")}, []string{"330m", "300m"})
 		web.wantCounts("api", telemetry.Counts{FirstAttempts: 2, Timeouts: 2, StoppedCalls: map[string]int{"deadline": 2}})
 		wantEqual(t, "ejected hosts", web.ejected(), 0)
+	})
+}
+
+func TestDeadlineEndsAGRPCStreamThatWaitsForAConnection(t *testing.T) {
+	onEachEnvoy(t, func(t *testing.T, m *mesh) {
+		// With TLS asked for and never spoken, no connection is ever made.
+		silent := must(net.Listen("tcp", m.address("api").String()))
+		defer silent.Close()
+		m.webCalling(`connect_timeout = "10m"`, `
+			protocol = "grpc"
+			tls { server_name = "api" }
+			route "watch" {
+				match     = "/test.Watch/"
+				streaming = true
+			}`)
+		ctx, cancel := context.WithCancel(metadata.AppendToOutgoingContext(t.Context(), "retrymesh-timeout", "100"))
+		defer time.AfterFunc(patience, cancel).Stop()
+		wantEqual(t, "result", m.grpcClient("web", "api").call(ctx, "/test.Watch/Down"), grpcResult{codes.DeadlineExceeded, "deadline"})
 	})
 }
 

@@ -15,9 +15,15 @@ local function early(ms, grpc)
   return grpc and math.min(10, math.floor(ms / 5)) or 0
 end
 
--- Unlike the timeout, this runs while the caller is still sending, and blames no host.
+-- Unlike the timeout, this runs while the caller is still sending, and blames no host. It covers one attempt.
 local function limit_stream(headers, ms)
   headers:replace("x-envoy-upstream-stream-duration-ms", deadline.digits(ms))
+end
+
+-- Envoy then reports a timeout as a 204, which ejects no host. The listener maps it back to 504.
+local function excuse_timeout(handle, headers, allowed)
+  headers:replace("x-envoy-upstream-rq-timeout-alt-response", "1")
+  state.set(handle, "cut_to", allowed)
 end
 
 local function limit_call(handle, headers, route, allowed, grpc)
@@ -27,9 +33,7 @@ local function limit_call(handle, headers, route, allowed, grpc)
   end
   -- Where a whole try fits, it is the policy's limit that an attempt meets, however short the call.
   if allowed < (route.timeout or math.huge) / 2 and allowed <= (route.try or math.huge) then
-    -- Envoy then reports a timeout as a 204, which ejects no host. The listener maps it back to 504.
-    headers:replace("x-envoy-upstream-rq-timeout-alt-response", "1")
-    state.set(handle, "cut_to", allowed)
+    excuse_timeout(handle, headers, allowed)
     if grpc then
       limit_stream(headers, allowed - math.floor(early(allowed, grpc) / 2))
     end
@@ -52,8 +56,9 @@ local function set_deadline(handle, route)
   deadline.tell(headers, route, allowed, grpc or headers:get("grpc-timeout"))
   if grpc and route.streams then
     -- Envoy can only reset a response that has begun, which reads as INTERNAL. So the caller's timer goes first.
+    headers:replace("x-envoy-upstream-rq-timeout-ms", deadline.digits(allowed + 10))
     limit_stream(headers, allowed + 10)
-    state.set(handle, "cut_to", allowed)
+    excuse_timeout(handle, headers, allowed)
   else
     limit_call(handle, headers, route, allowed, grpc)
   end
