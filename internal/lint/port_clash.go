@@ -26,7 +26,32 @@ func checkPortClash(plan *model.Plan, r *reporter) {
 			}
 			byPort[use.address.Port] = append(taken, use)
 		}
+		checkLoops(s, r)
 	}
+}
+
+// checkLoops finds a callee whose endpoint is its caller's own proxy, which would pass each call to itself.
+func checkLoops(s *model.Service, r *reporter) {
+	if s.Proxy == nil {
+		return
+	}
+	for _, d := range s.Dependencies {
+		for _, endpoint := range d.Callee.Endpoints {
+			for _, listener := range []*model.Address{&s.Proxy.Listen, d.Listen} {
+				if listener != nil && listener.Port == endpoint.Port && byIP(endpoint).IP().IsLoopback() && collide(byIP(endpoint), *listener) {
+					r.report(endpoint.At, nil, "%s is where %s's own proxy listens, so its calls to %s would go round for ever", endpoint, s.Name, d.Callee.Name).
+						Notef(listener.At, "it listens here").Helpf("Name the address at which %s itself listens.", d.Callee.Name)
+				}
+			}
+		}
+	}
+}
+
+func byIP(a model.Address) model.Address {
+	if a.Host == "localhost" {
+		a.Host = "127.0.0.1"
+	}
+	return a
 }
 
 func portUses(s *model.Service) []portUse {
@@ -37,11 +62,7 @@ func portUses(s *model.Service) []portUse {
 	if inbound := s.Proxy.Inbound; inbound != nil {
 		uses = append(uses, portUse{inbound.Listen, "inbound requests"})
 		// Forwarding to a port of the proxy's own would send requests round for ever.
-		target := inbound.ForwardTo
-		if target.Host == "localhost" {
-			target.Host = "127.0.0.1"
-		}
-		if target.IP().IsLoopback() {
+		if target := byIP(inbound.ForwardTo); target.IP().IsLoopback() {
 			uses = append(uses, portUse{target, "the service itself"})
 		}
 	}
