@@ -132,6 +132,7 @@ func TestProxyOfAnUnknownServiceIsToldSo(t *testing.T) {
 	awaitLog(t, &cron.Log, `the policy has no service "cron"`)
 	eventually(t, "it to ask again", func() bool { return cron.stat("cds.update_failure") > 1 })
 	wantEqual(t, "refusals logged", m.server.logged(`msg="proxy refused" service=cron node=cron`), 1)
+	m.wantStatus(0, "A proxy is being turned away.", `the policy has no service "cron"`)
 
 	m.write(`service "cron" {
 		proxy { listen = "@cron" }

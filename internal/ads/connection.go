@@ -2,6 +2,7 @@ package ads
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"time"
 
@@ -89,8 +90,9 @@ func (s *Server) admit(conn connection) (*stream, error) {
 }
 
 func (s *Server) refuse(st *stream, err error) error {
-	s.tally.refusals.Add(1)
-	s.refusals.Note(status.Convert(err).Message(), "service", st.service, "node", st.nodeID, "address", st.address)
+	reason := status.Convert(err).Message()
+	s.tally.refuse(fmt.Sprintf("node %q at %s: %s", st.nodeID, st.address, reason))
+	s.refusals.Note(reason, "service", st.service, "node", st.nodeID, "address", st.address)
 	return err
 }
 

@@ -12,7 +12,14 @@ type Totals struct {
 	Responses    uint64 // sent to proxies
 	Rejections   uint64 // responses that a proxy rejected
 	Refusals     uint64 // streams refused for their certificate, their service or its discovery
+	LastRefusal  Refusal
 	PushTime     Histogram
+}
+
+// Refusal is a stream that was turned away.
+type Refusal struct {
+	At     time.Time
+	Reason string
 }
 
 // Histogram is the times from a change to a connected proxy's accepting all
@@ -26,12 +33,21 @@ type Histogram struct {
 var pushBounds = [...]float64{.005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10, 30}
 
 type tally struct {
-	translations, responses, rejections, refusals atomic.Uint64
+	translations, responses, rejections atomic.Uint64
 
-	mu         sync.Mutex
-	pushes     uint64
-	pushTime   time.Duration
-	pushWithin [len(pushBounds)]uint64
+	mu          sync.Mutex
+	refusals    uint64
+	lastRefusal Refusal
+	pushes      uint64
+	pushTime    time.Duration
+	pushWithin  [len(pushBounds)]uint64
+}
+
+func (t *tally) refuse(reason string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.refusals++
+	t.lastRefusal = Refusal{time.Now(), reason}
 }
 
 func (t *tally) observePush(took time.Duration) {
@@ -55,5 +71,5 @@ func (s *Server) Totals() Totals {
 	for i, bound := range pushBounds {
 		pushes.Buckets[bound] = t.pushWithin[i]
 	}
-	return Totals{t.translations.Load(), t.responses.Load(), t.rejections.Load(), t.refusals.Load(), pushes}
+	return Totals{t.translations.Load(), t.responses.Load(), t.rejections.Load(), t.refusals, t.lastRefusal, pushes}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 )
 
 // level is how much something matters. It is also a class on the page.
@@ -43,6 +44,9 @@ func (r *Report) Notices() (notices []Notice) {
 	if r.Policy.LastGood {
 		add(bad, "", "The server started on broken files, and serves its --last-good copy.")
 	}
+	if r.Refused != "" {
+		add(notable, r.Refused, "A proxy is being turned away.")
+	}
 	if r.SuspendError != "" {
 		add(bad, r.SuspendError, "The suspend file has a fault.")
 	}
@@ -54,7 +58,7 @@ func (r *Report) Notices() (notices []Notice) {
 
 	var handovers, failing, empty []string
 	for _, h := range r.Handovers {
-		handovers = append(handovers, fmt.Sprintf("%s waits for %s, at most %s more", h.Hop, h.WaitingFor, between(r.At, h.Until)))
+		handovers = append(handovers, fmt.Sprintf("%s waits for %s, at most %s more", h.Hop, h.WaitingFor, between(r.At, h.Until.Add(time.Second-1))))
 	}
 	for _, d := range r.Discovery {
 		switch {

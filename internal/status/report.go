@@ -11,7 +11,11 @@ import (
 	"github.com/retrymesh/retrymesh/internal/discovery"
 )
 
-const reportPath = "/status.json"
+const (
+	reportPath = "/status.json"
+	// A refused proxy asks again within 2 s.
+	refusalShownFor = 10 * time.Second
+)
 
 // Report answers "did my change land?" for one replica.
 type Report struct {
@@ -25,7 +29,8 @@ type Report struct {
 	SuspendError string            `json:"suspend_error,omitempty"`
 	Handovers    []Handover        `json:"handovers"`
 	Discovery    []discovery.State `json:"discovery"`
-	Proxies      []Proxy           `json:"proxies"` // those in trouble first
+	Proxies      []Proxy           `json:"proxies"`           // those in trouble first
+	Refused      string            `json:"refused,omitempty"` // why a proxy has just been turned away; it is not among Proxies
 }
 
 // Policy is the policy being served, and why it is not the one on disk, if it is not.
@@ -73,6 +78,9 @@ func (s Sources) report(state control.State) *Report {
 	}
 	if failure := state.Failure; failure != nil {
 		r.Policy.Error, r.Policy.FailedAt = failure.Message, failure.At
+	}
+	if last := s.Totals().LastRefusal; r.At.Sub(last.At) < refusalShownFor {
+		r.Refused = last.Reason
 	}
 	for _, h := range state.Handovers {
 		r.Handovers = append(r.Handovers, Handover{h.Hop, h.From, h.WaitingFor, h.Until})
