@@ -19,7 +19,7 @@ func Find() (string, error) {
 	path, err := exec.LookPath("envoy")
 	if err != nil {
 		return "", errors.New(`no Envoy found. Put Envoy 1.38 or later on PATH, or name it in ENVOY_BIN.
-See https://www.envoyproxy.io/docs/envoy/latest/start/install; in a checkout of retrymesh, "make envoy" fetches one`)
+See https://www.envoyproxy.io/docs/envoy/latest/start/install; in a checkout of retrymesh, run: export ENVOY_BIN=$(make -s envoy)`)
 	}
 	return path, nil
 }

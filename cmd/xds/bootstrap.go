@@ -16,7 +16,7 @@ func bootstrapCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "bootstrap --service NAME",
 		Short:   "Write the config with which an Envoy finds the control plane",
-		Example: "  xds bootstrap --service web > web.yaml\n  envoy -c web.yaml",
+		Example: "  xds bootstrap --service web > web.yaml\n  envoy -c web.yaml --disable-hot-restart",
 		Args:    cobra.NoArgs,
 	}
 	var opts envoy.Options
@@ -25,7 +25,7 @@ func bootstrapCommand() *cobra.Command {
 	cmd.Flags().StringVar(&opts.Service, "service", "", "the `service` that the Envoy runs beside")
 	cmd.Flags().StringVar(&opts.NodeID, "node-id", "", "the proxy's name, by which it is known after a restart (default: this host's)")
 	cmd.Flags().Var(&xds, "xds", "the control plane; repeat it for each replica")
-	cmd.Flags().Var(&admin, "admin", "where Envoy serves its admin pages")
+	cmd.Flags().Var(&admin, "admin", "where Envoy serves its admin pages; each proxy on a machine needs its own")
 	var tls model.TLS
 	cmd.Flags().StringVar(&tls.CertFile, "tls-cert", "", "the proxy's certificate `file`, which must name the service")
 	cmd.Flags().StringVar(&tls.KeyFile, "tls-key", "", "the proxy's private key `file`")

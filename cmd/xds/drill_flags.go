@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -38,12 +39,16 @@ func (f *drillFlags) register(cmd *cobra.Command) {
 
 func (f *drillFlags) sweeps() bool { return f.fail == "" && len(f.scenarios) == 0 }
 
-func (f *drillFlags) check(cmd *cobra.Command) error {
+func (f *drillFlags) check(cmd *cobra.Command, paths []string) error {
 	const mostRequests, mostWorkers = 1_000_000, 64
 	for _, arm := range f.arms {
 		if !slices.Contains(scenario.ChosenArms, scenario.Arm(arm)) {
 			return fmt.Errorf("--arms: unknown arm %q; expected unguarded, policy or control", arm)
 		}
+	}
+	// The loader would skip it, and another drill would pass in its place.
+	if i := slices.IndexFunc(paths, func(path string) bool { return strings.Contains(filepath.Base(path), ".drill.hcl") }); i >= 0 && len(f.scenarios) == 0 {
+		return fmt.Errorf("%s is a scenario; to play it, write --scenario before it, and name the policy too", paths[i])
 	}
 	switch {
 	case f.requests < 1 || f.requests > mostRequests:
@@ -60,7 +65,7 @@ func (f *drillFlags) check(cmd *cobra.Command) error {
 
 // prepare finds every fault that it can before the first drill starts.
 func (f *drillFlags) prepare(cmd *cobra.Command, paths []string) (drills []*drill.Drill, err error) {
-	if err := f.check(cmd); err != nil {
+	if err := f.check(cmd, paths); err != nil {
 		return nil, err
 	}
 	plan, err := f.policy.plan(cmd, paths)

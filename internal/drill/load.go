@@ -81,6 +81,10 @@ func (c *reachCheck) fault(f scenario.Fault) {
 		c.idle(f.At, "the fault is on %d hosts, and %s has %d", f.Hosts, f.Service, hosts).
 			Helpf("Give it more: stub %q { hosts = %d }", f.Service, f.Hosts+1)
 	}
+	if requests := c.requests(); f.Percent > 0 && f.Percent < 1 && f.Percent*float64(requests) < 100 {
+		c.idle(f.At, "a fault in %g%% of %d requests would probably strike none", f.Percent, requests).
+			Helpf("The unit is percent, not a fraction: write %.6g for %.6[1]g%%, or send more requests.", 100*f.Percent)
+	}
 	switch takes := c.takenBy(f); {
 	case !takes.requests:
 		c.idle(f.At, "the scenario's traffic never reaches route %q of %s", f.Route, f.Service).Helpf("Add traffic that does, or remove this block.")
@@ -93,6 +97,15 @@ func (c *reachCheck) fault(f scenario.Fault) {
 	case (f.Mark != "" || f.NotRetryable) && !takes.callsIn:
 		c.idle(f.At, "nothing would read the marks of %s: only users call it here", f.Service).Helpf("Have the traffic enter further up.")
 	}
+}
+
+func (c *reachCheck) requests() (n int) {
+	for _, phase := range c.work.Scenario.Phases {
+		for _, traffic := range phase.Traffic {
+			n += traffic.Count(phase)
+		}
+	}
+	return n
 }
 
 // taken says what there is among the attempts that a fault applies to.

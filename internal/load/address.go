@@ -24,7 +24,7 @@ const longestHost = 253
 // ParseAddress reads "host:port". Its errors say how to mend the text.
 func ParseAddress(s string) (model.Address, error) {
 	if _, rest, found := strings.Cut(s, "://"); found {
-		return model.Address{}, fmt.Errorf("write host:port with no scheme, like %q; protocol and tls say how to connect", withPort(strings.TrimSuffix(rest, "/")))
+		return model.Address{}, fmt.Errorf("write host:port with no scheme, like %q", withPort(strings.TrimSuffix(rest, "/")))
 	}
 	host, portText, err := net.SplitHostPort(s)
 	if err != nil {

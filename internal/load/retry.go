@@ -2,7 +2,9 @@ package load
 
 import (
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -91,7 +93,10 @@ func addCondition(on *model.RetryOn, value cty.Value) error {
 			}
 			known = append(known, code.Name)
 		}
-		return unknownChoice(condition, known)
+		if strings.Contains(condition, "timeout") {
+			return fmt.Errorf(`unknown value %q; "reset" covers a try that times out, and 504 a callee that says it did`, condition)
+		}
+		return unknownChoice(condition, append(known, "or a status like 503"))
 	}
 	return nil
 }
