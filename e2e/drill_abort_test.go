@@ -97,7 +97,7 @@ func TestDrillEndsCleanlyWithNoUsableEnvoy(t *testing.T) {
 	t.Parallel()
 	missing := newWatchedDrill(t, envoyBinary, "1m", "1m")
 	missing.command.Env = append(missing.command.Env, "ENVOY_BIN=", "PATH="+t.TempDir())
-	missing.wantExit(2, "no Envoy found", "make envoy")
+	missing.wantExit(2, "no Envoy found", "make -s envoy")
 	missing.wantNothingLeft()
 
 	old := newWatchedDrill(t, pinnedEnvoy(t, "1.36.4"), "1m", "1m")
