@@ -1,6 +1,7 @@
 package main
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -22,6 +23,15 @@ func readDoc(t *testing.T, path string) string {
 	return string(text)
 }
 
+// manual returns the path of every page, from the top of the repository.
+func manual(t *testing.T) []string {
+	pages, err := fs.Glob(os.DirFS(repository), "docs/*.md")
+	if err != nil || len(pages) == 0 {
+		t.Fatal("no pages", err)
+	}
+	return append(pages, "README.md")
+}
+
 func TestManualListsEveryFlag(t *testing.T) {
 	page := readDoc(t, "docs/commands.md")
 	for _, cmd := range rootCommand().Commands() {
@@ -39,12 +49,7 @@ func TestManualListsEveryFlag(t *testing.T) {
 }
 
 func TestLinksLeadSomewhere(t *testing.T) {
-	pages, err := filepath.Glob(filepath.Join(repository, "docs", "*.md"))
-	if err != nil || len(pages) == 0 {
-		t.Fatal("no pages", err)
-	}
-	for _, page := range append(pages, filepath.Join(repository, "README.md")) {
-		page, _ = filepath.Rel(repository, page)
+	for _, page := range manual(t) {
 		for _, link := range regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`).FindAllStringSubmatch(readDoc(t, page), -1) {
 			target, anchor := page, link[2]
 			if link[1] != "" {

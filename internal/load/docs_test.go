@@ -22,7 +22,7 @@ func TestTheReferenceNamesEverything(t *testing.T) {
 			need(s.name, name)
 		}
 		for _, child := range s.blocks {
-			if child != discoverySchema { // docs/operating.md has it
+			if child != discoverySchema { // docs/discovery.md has it
 				walk(child)
 			}
 		}
