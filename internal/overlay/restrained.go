@@ -11,6 +11,9 @@ const Everything = "*"
 
 // Suspended stops every retry to the named services. Roles stay, so no other hop takes over.
 func Suspended(plan *model.Plan, services []string) *model.Plan {
+	if len(services) == 0 {
+		return plan
+	}
 	named := map[string]bool{}
 	for _, name := range services {
 		named[name] = true
@@ -20,6 +23,9 @@ func Suspended(plan *model.Plan, services []string) *model.Plan {
 
 // MidHandover keeps new owners, which must be hops of plan, from retrying yet.
 func MidHandover(plan *model.Plan, waiting map[*model.Hop]bool) *model.Plan {
+	if len(waiting) == 0 {
+		return plan
+	}
 	return withoutRetries(plan, func(hop *model.Hop) bool { return waiting[hop] })
 }
 
