@@ -28,6 +28,15 @@ func (m *Mesh) Service(name string) *Service {
 	return m.Services[i]
 }
 
+// Names returns the name of every service, in order.
+func (m *Mesh) Names() []string {
+	names := make([]string, len(m.Services))
+	for i, s := range m.Services {
+		names[i] = s.Name
+	}
+	return names
+}
+
 // OwnerMode says which hop on a path retries when none is designated.
 type OwnerMode string
 
@@ -72,6 +81,14 @@ type Service struct {
 	CallerRoutes map[*Route]Call
 	Dependencies []*Dependency // sorted by callee
 	Accept       Waivers
+}
+
+// Route returns the route with that name, or nil.
+func (s *Service) Route(name string) *Route {
+	if i := slices.IndexFunc(s.Routes, func(r *Route) bool { return r.Name == name }); i >= 0 {
+		return s.Routes[i]
+	}
+	return nil
 }
 
 // CatchAll returns the route of requests that match no pattern.

@@ -71,13 +71,21 @@ type Caller struct {
 	Envoy   Generation
 }
 
-// Hop returns the hop to a callee's route, both by name, or nil. It finds a hop of one plan in another.
-func (c *Caller) Hop(callee, route string) *Hop {
+// Link returns the link to the callee with that name, or nil.
+func (c *Caller) Link(callee string) *Link {
 	i, found := slices.BinarySearchFunc(c.Links, callee, func(l *Link, name string) int {
 		return strings.Compare(l.Callee.Name, name)
 	})
-	if found {
-		for _, hop := range c.Links[i].Hops {
+	if !found {
+		return nil
+	}
+	return c.Links[i]
+}
+
+// Hop returns the hop to a callee's route, both by name, or nil. It finds a hop of one plan in another.
+func (c *Caller) Hop(callee, route string) *Hop {
+	if link := c.Link(callee); link != nil {
+		for _, hop := range link.Hops {
 			if hop.Route.Name == route {
 				return hop
 			}

@@ -100,12 +100,9 @@ func (f *drillFlags) prepare(cmd *cobra.Command, paths []string) (drills []*dril
 func (f *drillFlags) oldPlan(cmd *cobra.Command) (*model.Plan, error) {
 	options := f.policy.options(f.against)
 	options.SpareVars = true // the change may be the one that declares a variable
-	result, err := compile.Files(options)
+	result, err := compileValid(cmd, options)
 	if err != nil {
 		return nil, fmt.Errorf("--against: %w", err)
-	}
-	if result.Plan == nil {
-		return nil, refuse(cmd, result)
 	}
 	return result.Plan, nil
 }

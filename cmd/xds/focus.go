@@ -27,9 +27,7 @@ func (p *policyFlags) focused(cmd *cobra.Command, paths []string, name string) (
 // completeService offers the services of the paths typed so far.
 func (p *policyFlags) completeService(_ *cobra.Command, paths []string, _ string) (names []string, _ cobra.ShellCompDirective) {
 	if in, err := load.Read(p.options(paths)); err == nil {
-		for _, s := range load.Load(in).Mesh.Services {
-			names = append(names, s.Name)
-		}
+		names = load.Load(in).Mesh.Names()
 	}
 	return names, cobra.ShellCompDirectiveNoFileComp
 }

@@ -27,16 +27,22 @@ func (p *policyFlags) options(paths []string) load.Options {
 	return load.Options{Paths: paths, Vars: p.vars, VarFiles: p.varFiles}
 }
 
-// plan compiles the policy for a command that needs a valid one. If it has errors they go to stderr.
+// plan is compileValid for a command that needs only the plan.
 func (p *policyFlags) plan(cmd *cobra.Command, paths []string) (*model.Plan, error) {
-	result, err := compile.Files(p.options(paths))
+	result, err := compileValid(cmd, p.options(paths))
 	if err != nil {
 		return nil, err
 	}
-	if result.Plan == nil {
+	return result.Plan, nil
+}
+
+// compileValid compiles a policy for a command that needs a valid one. If it has errors they go to stderr.
+func compileValid(cmd *cobra.Command, options load.Options) (*compile.Result, error) {
+	result, err := compile.Files(options)
+	if err == nil && result.Plan == nil {
 		return nil, refuse(cmd, result)
 	}
-	return result.Plan, nil
+	return result, err
 }
 
 // refuse explains why a policy cannot be used.
@@ -59,9 +65,5 @@ func findService(plan *model.Plan, name string) (*model.Service, error) {
 	if s := plan.Mesh.Service(name); s != nil {
 		return s, nil
 	}
-	var known []string
-	for _, s := range plan.Mesh.Services {
-		known = append(known, s.Name)
-	}
-	return nil, fmt.Errorf("%s", strings.TrimSpace(fmt.Sprintf("the policy has no service %q. %s", name, diag.Suggest(name, known))))
+	return nil, fmt.Errorf("%s", strings.TrimSpace(fmt.Sprintf("the policy has no service %q. %s", name, diag.Suggest(name, plan.Mesh.Names()))))
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/retrymesh/retrymesh/internal/compile"
 	"github.com/retrymesh/retrymesh/internal/control"
 	"github.com/retrymesh/retrymesh/internal/status"
 	"github.com/retrymesh/retrymesh/model"
@@ -58,12 +57,9 @@ func expectedVersion(cmd *cobra.Command, policy *policyFlags, paths []string) (s
 		}
 		return "", nil
 	}
-	result, err := compile.Files(policy.options(paths))
+	result, err := compileValid(cmd, policy.options(paths))
 	if err != nil {
 		return "", err
-	}
-	if result.Plan == nil {
-		return "", refuse(cmd, result)
 	}
 	return control.Version(result.Input), nil
 }

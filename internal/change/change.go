@@ -42,10 +42,7 @@ func Compare(before, after Policy) *Diff {
 	c.OldIfCountLost, c.NewIfCountLost = c.before.MaxIfCountLost(), c.after.MaxIfCountLost()
 	c.Findings = newFindings(before.Findings, after.Findings)
 
-	var names []string
-	for _, s := range slices.Concat(c.before.Mesh.Services, c.after.Mesh.Services) {
-		names = append(names, s.Name)
-	}
+	names := slices.Concat(c.before.Mesh.Names(), c.after.Mesh.Names())
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
 		was, is := c.before.Caller(name), c.after.Caller(name)

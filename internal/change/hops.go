@@ -53,10 +53,8 @@ func counterpart(hop *model.Hop, other *model.Link) *model.Hop {
 	if other == nil {
 		return nil
 	}
-	routes := other.Callee.Routes
-	named := slices.IndexFunc(routes, func(r *model.Route) bool { return r.Name == hop.Route.Name })
-	if named >= 0 {
-		return other.Hop(routes[named])
+	if named := other.Callee.Route(hop.Route.Name); named != nil {
+		return other.Hop(named)
 	}
 	for _, match := range other.Callee.Matches {
 		if pattern.Covers(match.Pattern, hop.Route.Patterns[0]) {

@@ -94,11 +94,7 @@ func (f *suspendFile) services() []string { return slices.Sorted(maps.Keys(f.lis
 func (f *suspendFile) check(mesh *model.Mesh) error {
 	for _, name := range f.services() {
 		if entry := f.listed[name]; name != overlay.Everything && entry.gone.IsZero() && mesh.Service(name) == nil {
-			var known []string
-			for _, s := range mesh.Services {
-				known = append(known, s.Name)
-			}
-			return errors.New(strings.TrimSpace(fmt.Sprintf("%s:%d: the policy has no service %.80q. %s", f.path, entry.line, name, diag.Suggest(name, known))))
+			return errors.New(strings.TrimSpace(fmt.Sprintf("%s:%d: the policy has no service %.80q. %s", f.path, entry.line, name, diag.Suggest(name, mesh.Names()))))
 		}
 	}
 	return nil

@@ -88,7 +88,7 @@ func (c *Collector) take(plan *model.Plan, from *sender, message []byte) error {
 	}
 	for callee, r := range f {
 		// The gauge of a breaker that was open stays so after an edit removes the breaker.
-		if link := linkTo(caller, callee); link == nil || !link.Call.Breaker.OpenAfter.On() || !caller.Service.Enforcing() {
+		if link := caller.Link(callee); link == nil || !link.Call.Breaker.OpenAfter.On() || !caller.Service.Enforcing() {
 			r.gauges.OpenBreakers = 0
 		}
 	}

@@ -101,13 +101,5 @@ func declares(caller *model.Caller, callee string) bool {
 	case callee == translate.InboundCluster:
 		return caller.Service.Proxy.Inbound != nil
 	}
-	return linkTo(caller, callee) != nil
-}
-
-func linkTo(caller *model.Caller, callee string) *model.Link {
-	i, found := slices.BinarySearchFunc(caller.Links, callee, func(l *model.Link, name string) int { return cmp.Compare(l.Callee.Name, name) })
-	if !found {
-		return nil
-	}
-	return caller.Links[i]
+	return caller.Link(callee) != nil
 }

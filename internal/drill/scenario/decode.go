@@ -137,11 +137,7 @@ func (d decoder) phase(b load.Block, usual []Traffic) (inherits bool) {
 func (d decoder) service(b load.Block, name model.Name) *model.Service {
 	service := d.mesh.Service(name.Text)
 	if service == nil {
-		var known []string
-		for _, s := range d.mesh.Services {
-			known = append(known, s.Name)
-		}
-		b.Errorf(load.CodeUnknownService, name.At, "the policy has no service %q", name.Text).Help = diag.Suggest(name.Text, known)
+		b.Errorf(load.CodeUnknownService, name.At, "the policy has no service %q", name.Text).Help = diag.Suggest(name.Text, d.mesh.Names())
 	}
 	return service
 }

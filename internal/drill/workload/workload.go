@@ -75,12 +75,7 @@ func (w *Workload) Route(entry scenario.Entry) *model.Route {
 	if service == nil || entry.Background {
 		return nil
 	}
-	for _, route := range service.Routes {
-		if route.Name == entry.Route {
-			return route
-		}
-	}
-	return nil
+	return service.Route(entry.Route)
 }
 
 // Calls returns the hops on which a service calls, once each, to serve a route
